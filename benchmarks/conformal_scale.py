@@ -18,8 +18,10 @@ from stereoface.arrays import Array
 from stereoface.evaluation.conformal_corpus import TIGHT_FRAMING, crop_view
 from stereoface.imaging.reading import read_grey
 from stereoface.recognition.classifiers import Classifier
-from stereoface.recognition.composed import ComposedModels, check_size
+from stereoface.recognition.composed import ComposedModels
+from stereoface.recognition.gallery_size import check_size
 from stereoface.recognition.lenc_kral import CEILING, UNIT_NORM, with_mirror_image
+from stereoface.recognition.match_table import SUM_BYTES
 from stereoface.recognition.matchers import POEM, SIFT, LocalMatcher
 
 
@@ -50,14 +52,15 @@ def main() -> None:
     files = sorted(Path(os.environ["STEREOFACE_DATA"], "lfwcrop").glob("*/*.pgm"))[::12]
     views = [[crop_view(read_grey(file), TIGHT_FRAMING)] for file in files]
     matchers = {"sift": SIFT, "poem": POEM}
-    check_size(asked.images, asked.people, {m: m.describe(views[0]) for m in matchers.values()})
     shares = np.array_split(np.arange(asked.images) % len(views), asked.people)
+    check_size([*map(len, shares)], {m: m.describe(views[0]) for m in matchers.values()})
+    sizes = [100 * len(share) if len(share) > 1 else SUM_BYTES for share in shares]
     rows = {f"{person:05}": share for person, share in enumerate(shares)}
     features = {key: np.stack([m.describe(v) for v in views]) for key, m in matchers.items()}
     started, models = time.process_time(), {}
     for key, matcher in matchers.items():
         known = (
-            (a, b, b"\x80" * 100 * (len(rows[a]) + len(rows[b])))
+            (a, b, b"\x80" * (sizes[int(a)] + sizes[int(b)]))
             for a in ([] if asked.build else rows)
             for b in rows
             if b <= a

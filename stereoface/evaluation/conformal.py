@@ -21,8 +21,9 @@ from stereoface.recognition.classifiers import (
     Models,
     leave_one_out_weight,
 )
-from stereoface.recognition.composed import ComposedModels, check_size
+from stereoface.recognition.composed import ComposedModels
 from stereoface.recognition.conformal import MEASURES, Prediction
+from stereoface.recognition.gallery_size import check_size
 from stereoface.recognition.matchers import AnyMatcher, EmbeddingMatcher
 from stereoface.recognition.mean_models import MeanModels
 from stereoface.workflows.batches import run_batch
@@ -136,7 +137,7 @@ def evaluate_conformal(
         return ComposedModels(matcher, people, run=run)
 
     samples = {matcher: describe(matcher, images[0]) for matcher in matchers.values()}
-    check_size(len(images), len(corpus.gallery), samples, len(set(classifiers)))
+    check_size([len(own) for own in corpus.gallery.values()], samples, len(set(classifiers)))
     models = {key: compose(key) for key in matchers}
     weight = leave_one_out_weight(models) if "combined" in classifiers else USUAL_SIFT_WEIGHT
     built = [Classifier(name, models, weight) for name in dict.fromkeys(classifiers)]

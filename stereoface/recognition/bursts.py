@@ -17,6 +17,8 @@ _NEAR_COPY_CORRELATION = 0.96
 
 def one_of_each_burst(captures: Sequence[Sequence[FaceView]]) -> list[int]:
     """The first of each group of captures that a chain of near copies joins."""
+    if len(captures) == 1:
+        return [0]
     pixels = np.array([[face_chip(view).ravel() for view in views] for views in captures], float)
     pixels -= pixels.mean(axis=2, keepdims=True)
     pixels /= np.maximum(np.linalg.norm(pixels, axis=2, keepdims=True), 1)

@@ -24,7 +24,7 @@ USUAL_SIFT_WEIGHT = 0.15  # what leave-one-out finds on the gallery of LFWcrop
 # Of weights that do equally well, the one nearest to the usual is taken.
 _WEIGHTS = sorted(np.arange(21) / 20, key=lambda weight: abs(weight - USUAL_SIFT_WEIGHT))
 
-_LARGE_TABLE = 200_000  # examples times people
+_LARGE_TABLE = 200_000  # calibrating examples times people
 _TURNS = threading.BoundedSemaphore(2)
 
 
@@ -42,7 +42,7 @@ class Classifier:
         similarities = _mixed([part.similarities() for part in parts], sift_weight)
         own = _mixed([part.own_similarities() for part in parts], sift_weight)
         self.predictor = ConformalPredictor(similarities, parts[0].labels, own)
-        self._is_large = similarities.size > _LARGE_TABLE
+        self._is_large = own.size > _LARGE_TABLE
 
     def turn(self) -> AbstractContextManager[object]:
         """Hold this around a probe's work: it bounds the large tables in memory, on any cores."""

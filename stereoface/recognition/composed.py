@@ -1,29 +1,21 @@
-"""Composed models: all of a person's features as one set, and each example's matches in each set.
-
-Eq. 8 sums maxima. With the maxima kept, adding an example to a model takes one more `max` for each
-feature, which is what makes the transductive predictor exact without a refit.
-"""
+"""Composed models: all of a person's features as one set, which any example is matched in."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from operator import itemgetter
 
 import numpy as np
 
 from stereoface.arrays import Array
 from stereoface.compiled import compiled
-from stereoface.errors import StereofaceError
-from stereoface.recognition.conformal import Evidence
-from stereoface.recognition.matchers import AnyMatcher, EmbeddingMatcher, Matcher
+from stereoface.recognition.conformal import Evidence, calibrating_rows
+from stereoface.recognition.lenc_kral import CEILING
+from stereoface.recognition.match_table import MatchTable
+from stereoface.recognition.matchers import Matcher
 
-MAX_BYTES = 1_800_000_000
-MAX_EXAMPLES = 20_000
-# Per example and person: what one classifier keeps, and the tables of two probes in flight.
-_CLASSIFIER_BYTES, _PROBES_BYTES = 25, 110
-
-# Calls a function on each item, in any order and on any threads.
-Runner = Callable[[Callable[[int], None], Sequence[int]], Iterable[None]]
-# Two names, and how their examples match each other's models: the first's rows, then the second's.
+# Calls a function on each item, on any threads, and gives the results in order.
+Runner = Callable[[Callable[[int], int], Sequence[int]], Iterable[int]]
+# Two names, and how their examples match each other's models.
 Block = tuple[str, str, bytes]
 
 
@@ -36,150 +28,103 @@ class ComposedModels:
         people: Mapping[str, Array],
         known: Iterable[Block] = (),
         run: Runner = map,
+        keep: Callable[[Iterator[Block]], object] | None = None,
     ) -> None:
-        """`people` holds a stack of features for each name. Only blocks not `known` are matched."""
+        """`people` holds a stack of features for each name.
+
+        Only blocks that are not `known` are matched, and `keep` gets those while the work goes on.
+        """
         self.matcher, self.names = matcher, tuple(sorted(people))
-        counts = [len(people[name]) for name in self.names]
-        self.labels = np.repeat(np.arange(len(counts)), counts)
-        self._rows = [slice(*ends) for ends in pairwise(np.cumsum([0, *counts]).tolist())]
+        self._counts = np.array([len(people[name]) for name in self.names])
+        self.labels = np.repeat(np.arange(len(self.names)), self._counts)
+        self._starts = np.cumsum(self._counts) - self._counts
+        self._calibrating = calibrating_rows(self.labels)
         self._features = np.concatenate([people[name] for name in self.names])
-        sample = _sample_matches(matcher, self._features[0])
-        self._full = len(sample) * int(np.iinfo(sample.dtype).max)
-        self._best = np.zeros((len(self.labels), len(counts), len(sample)), sample.dtype)
+        self._table = MatchTable(self._counts, matches_per_example(matcher, self._features[0]))
         self._missing = self._take(known)
-        for _ in run(self._match_person, np.flatnonzero(self._missing.any(axis=1)).tolist()):
+        matched = run(self._match_person, np.flatnonzero(self._missing.any(axis=1)).tolist())
+        if keep:
+            keep(block for label in matched for block in self._new_blocks(label))
+        for _ in matched:
             pass
-
-    def enrolled(self, name: str, features: Array) -> "ComposedModels":
-        """With more examples of someone, new or not. Nobody else's matches are found again."""
-        people = self._people()
-        people[name] = np.concatenate([people[name], features]) if name in people else features
-        return ComposedModels(self.matcher, people, self._blocks_without(name))
-
-    def erased(self, name: str) -> "ComposedModels":
-        people = self._people()
-        del people[name]
-        return ComposedModels(self.matcher, people, self._blocks_without(name))
-
-    def new_blocks(self) -> Iterator[Block]:
-        """Those that had to be matched, to be kept for next time."""
-        return self._blocks(self._missing)
 
     def similarities(self) -> Array:
         """(examples, people), each example left out of its own person's model."""
-        return self._mapped(_totals(self._best, np.zeros_like(self._best[:, 0])))
+        return self._mapped(self._table.totals())
 
     def own_similarities(self) -> Array:
-        """(examples, people): each example's to its own model, cut down to each person's size.
+        """(calibrating examples, people): each one's to its own model, cut to each person's size.
 
         A larger model matches better. Measured against people with many examples, someone with
         few would be ruled out too often. The cut model holds the examples that follow, in a ring.
         """
-        sizes = np.bincount(self.labels)
-        whole = self._best[np.arange(len(self.labels)), self.labels].sum(axis=1)
-        totals = np.repeat(whole[:, None], len(sizes), axis=1)
-        for own, size in zip(self._rows, sizes, strict=True):
-            smaller = np.flatnonzero(sizes < size - 1)
-            for at in range(size if len(smaller) else 0):
-                row = own.start + at
-                following = own.start + (at + 1 + np.arange(sizes[smaller].max())) % size
+        labels = self.labels[self._calibrating]
+        whole = self._table.maxima[np.arange(len(labels)), labels].sum(axis=1)
+        totals = np.repeat(whole[:, None], len(self.names), axis=1)
+        for own_totals, row, label in zip(totals, self._calibrating, labels, strict=True):
+            start, size = self._starts[label], self._counts[label]
+            if (smaller := self._counts < size - 1).any():
+                sizes = self._counts[smaller]
+                following = start + (row - start + 1 + np.arange(sizes.max())) % size
                 matches = self.matcher.match(self._features[row], self._features, following)[0]
-                totals[row, smaller] = np.maximum.accumulate(matches).sum(1)[sizes[smaller] - 1]
+                own_totals[smaller] = np.maximum.accumulate(matches).sum(axis=1)[sizes - 1]
         return self._mapped(totals)
 
     def evidence(self, probe: Array) -> Evidence:
         forward, backward = self.matcher.match(probe, self._features, np.arange(len(self.labels)))
-        best = np.maximum.reduceat(forward, [rows.start for rows in self._rows])
         return Evidence(
-            self._mapped(best.sum(axis=1)),
-            self._mapped(_totals(self._best, backward)),
+            self._mapped(_maxima_of_runs(forward, self._counts).sum(axis=1)),
+            self._mapped(self._table.totals_with(backward[self._calibrating])),
             self._mapped(backward.sum(axis=1)),
         )
 
     def _mapped(self, totals: Array) -> Array:
         """Into the open interval (0, 1), by one fixed map for probes and examples alike."""
-        return (totals + 1.0) / (self._full + 2)
+        similarities = totals + 1.0
+        similarities /= self._table.maxima.shape[2] * CEILING + 2
+        return similarities
 
     def _take(self, known: Iterable[Block]) -> Array:
-        """Returns which blocks are still missing, as a lower triangle."""
-        missing = np.tri(len(self.names), dtype=bool)
+        """Returns the missing blocks, each in the row of whichever of its people lacks more."""
+        missing = np.ones((len(self.names),) * 2, bool)
         index = {name: label for label, name in enumerate(self.names)}
-        counts = np.bincount(self.labels)
-        row_ends = np.cumsum(counts)
         # A person's blocks at a time: a thousand people have half a million.
-        for first, blocks in groupby(known, itemgetter(0)):
-            _, seconds, packed = zip(*blocks, strict=True)
-            a, b = index[first], np.array([index[name] for name in seconds])
-            matches = np.frombuffer(b"".join(packed), self._best.dtype)
-            matches = matches.reshape(-1, self._best.shape[2])
-            sizes = counts[a] + counts[b]
-            own = np.cumsum(sizes) - sizes + np.arange(counts[a])[:, None]
-            self._best[self._rows[a], b] = matches[own]
-            their_rows = np.repeat(row_ends[b] - np.cumsum(counts[b]), counts[b])
-            their_rows += np.arange(len(their_rows))
-            self._best[their_rows, a] = np.delete(matches, own.ravel(), axis=0)
-            missing[a, b] = missing[b, a] = False
-        return missing
+        for first, group in groupby(known, itemgetter(0)):
+            _, seconds, blocks = zip(*group, strict=True)
+            label, others = index[first], np.fromiter(map(index.__getitem__, seconds), int)
+            self._table.take(label, others, np.fromiter(blocks, object))
+            missing[label, others] = missing[others, label] = False
+        ranks = missing.sum(axis=1).argsort(kind="stable").argsort()
+        return missing & (ranks[:, None] >= ranks)
 
-    def _match_person(self, label: int) -> None:
+    def _match_person(self, label: int) -> int:
         others = np.flatnonzero(self._missing[label])
         rows = np.flatnonzero(self._missing[label][self.labels])
-        starts = np.searchsorted(self.labels[rows], others)
-        theirs = np.zeros_like(self._best[rows, label])
-        for row in range(self._rows[label].start, self._rows[label].stop):
+        theirs = np.zeros((len(rows), self._table.maxima.shape[2]), np.uint8)
+        for row in self._starts[label] + np.arange(self._counts[label]):
             forward, backward = self.matcher.match(self._features[row], self._features, rows)
             forward[rows == row] = backward[rows == row] = 0
-            self._best[row, others] = np.maximum.reduceat(forward, starts)
+            self._table.put(row, others, _maxima_of_runs(forward, self._counts[others]))
             np.maximum(theirs, backward, out=theirs)
-        self._best[rows, label] = theirs
+        self._table.put(rows, np.array(label), theirs)
+        return label
 
-    def _people(self) -> dict[str, Array]:
-        return {n: self._features[rows] for n, rows in zip(self.names, self._rows, strict=True)}
-
-    def _blocks_without(self, name: str) -> Iterator[Block]:
-        stays = np.array([other != name for other in self.names])
-        return self._blocks(np.tril(np.outer(stays, stays)))
-
-    def _blocks(self, chosen: Array) -> Iterator[Block]:
-        for a, row in enumerate(chosen):
-            for b in np.flatnonzero(row).tolist():
-                packed = self._best[self._rows[a], b].tobytes()
-                packed += self._best[self._rows[b], a].tobytes()
-                yield self.names[a], self.names[b], packed
+    def _new_blocks(self, label: int) -> Iterator[Block]:
+        for other, block in self._table.blocks(label, np.flatnonzero(self._missing[label])):
+            yield self.names[label], self.names[other], block
 
 
-def check_size(
-    examples: int, people: int, samples: Mapping[AnyMatcher, Array], classifiers: int = 1
-) -> None:
-    """Refuse a gallery that would not fit, before any work. `samples` describe any one example."""
-    per_person = classifiers * _CLASSIFIER_BYTES + _PROBES_BYTES
-    for matcher, features in samples.items():
-        per_person += (
-            8
-            if isinstance(matcher, EmbeddingMatcher)
-            else _sample_matches(matcher, features).nbytes
-        )
-    per_example = people * per_person + 2 * sum(features.nbytes for features in samples.values())
-    most = min(MAX_EXAMPLES, MAX_BYTES // per_example)
-    if examples > most:
-        raise StereofaceError(
-            "gallery_too_large",
-            f"{examples:,} examples of {people:,} people are too many: with so many people this "
-            f"classifier serves {most:,}, within 2 GB of memory",
-        )
-
-
-def _sample_matches(matcher: Matcher, features: Array) -> Array:
-    return matcher.match(features, features[None], np.arange(1))[0][0]
+def matches_per_example(matcher: Matcher, features: Array) -> int:
+    return matcher.match(features, features[None], np.arange(1))[0].shape[1]
 
 
 @compiled
-def _totals(best: Array, added: Array) -> Array:
-    """Eq. 8 for every example and model, were `added` the example's matches in one more member."""
-    totals = np.empty(best.shape[:2], np.uint32)
-    for example, person in np.ndindex(totals.shape):
-        total = np.uint32(0)
-        for k in range(best.shape[2]):
-            total = np.uint32(total + max(best[example, person, k], added[example, k]))
-        totals[example, person] = total
-    return totals
+def _maxima_of_runs(matches: Array, lengths: Array) -> Array:
+    """As `np.maximum.reduceat`, which takes longer over rows of bytes than matching them does."""
+    maxima, row = np.zeros((len(lengths), matches.shape[1]), np.uint8), 0
+    for run, length in enumerate(lengths):
+        for _ in range(length):
+            for k in range(matches.shape[1]):
+                maxima[run, k] = max(maxima[run, k], matches[row, k])
+            row += 1
+    return maxima

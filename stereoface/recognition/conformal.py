@@ -38,7 +38,7 @@ class Evidence(NamedTuple):
     """What one probe adds. Every similarity lies in the open interval (0, 1)."""
 
     probe: Array  # (people,), the probe's to each model
-    joined: Array  # (examples, people), each example's to each model with the probe in it
+    joined: Array  # (calibrating examples, people), to each model with the probe in it
     alone: Array  # (examples,), each example's to a model of the probe alone
 
 
@@ -71,29 +71,35 @@ def significance_of(confidence: float) -> float:
     return round(1 - confidence, 12)
 
 
+def calibrating_rows(labels: Array) -> Array:
+    """The examples that are compared with a probe under every label.
+
+    Someone's only example has no model of its own to conform to, whereas a probe always has. It is
+    compared only under its own label, where the probe keeps it company.
+    """
+    return np.flatnonzero(np.bincount(labels)[labels] > 1)
+
+
 class ConformalPredictor:
     def __init__(self, similarities: Array, labels: Array, own: Array | None = None) -> None:
         """`similarities` is (examples, people), with each example left out of its own model.
 
-        `own`, of the same shape, replaces an example's similarity to its own model in the test
-        of each other label.
+        `own` is (calibrating examples, people). It replaces an example's similarity to its own
+        model in the test of each other label.
         """
-        self._table, self._labels = _rounded(similarities), labels
-        examples, self._people = similarities.shape
-        self._own_cells = np.arange(examples), labels
-        self._own = self._table[self._own_cells][:, None] if own is None else _rounded(own)
-        others = self._table.copy()
-        others[self._own_cells] = 0
-        self._other_sums = others.sum(axis=1, keepdims=True)
-        self._other_maxima = others.max(axis=1, keepdims=True)
-        self._other_leaders = np.sort(others)[:, 1:][:, -_LEADERS:].copy()
-        self._maxima_without = _maxima_without_each(others)
-        # Someone's only example has no model of its own to conform to, whereas a probe always
-        # has. It is compared only under its own label, where the probe keeps it company.
+        self._labels, self._people = labels, similarities.shape[1]
         self._counts = np.bincount(labels, minlength=self._people)
-        self._is_compared = np.repeat((self._counts > 1)[labels, None], self._people, axis=1)
-        self._is_compared[self._own_cells] = True
-        self._compared = self._is_compared.sum(axis=0)
+        self._rows = calibrating_rows(labels)
+        self._own_cells = np.arange(len(self._rows)), labels[self._rows]
+        others = _rounded(similarities)
+        self._table = others[self._rows]
+        self._own = self._table[self._own_cells][:, None] if own is None else _rounded(own)
+        others[np.arange(len(labels)), labels] = 0
+        self._other_sums, self._other_maxima = others.sum(axis=1), others.max(axis=1)
+        self._maxima_without = _maxima_without_each(others[self._rows])
+        others.sort()
+        self._other_leaders = others[:, 1:][:, -_LEADERS:].copy()
+        self._compared = len(self._rows) + (self._counts == 1)
 
     @property
     def examples(self) -> int:
@@ -103,13 +109,15 @@ class ConformalPredictor:
     def predict(self, evidence: Evidence, measure: int = DEFAULT_MEASURE) -> Prediction:
         """Eq. 1 for every label."""
         kind, score = MEASURES[measure]
-        probe, joined = _rounded(evidence.probe), _rounded(evidence.joined)
-        probe_rivals, rivals = self._rivals(kind, probe, joined)
-        probe_scores, scores = score(probe, probe_rivals), score(self._own, rivals)
-        scores = np.broadcast_to(scores, joined.shape) >= probe_scores
-        own_scores = score(joined[self._own_cells], rivals[self._own_cells])
-        scores[self._own_cells] = own_scores >= probe_scores[self._labels]
-        p_values = ((scores & self._is_compared).sum(axis=0) + 1) / (self._compared + 1)
+        probe, joined, with_probe = map(_rounded, evidence)
+        with_probe[self._rows] = joined[self._own_cells]
+        probe_rivals, own_rivals, rivals = self._rivals(kind, probe, joined)
+        probe_scores = score(probe, probe_rivals)
+        is_odder = np.broadcast_to(score(self._own, rivals), joined.shape) >= probe_scores
+        is_odder[self._own_cells] = False
+        is_own_odder = score(with_probe, own_rivals) >= probe_scores[self._labels]
+        odder = is_odder.sum(axis=0) + np.bincount(self._labels, is_own_odder)
+        p_values = (odder + 1) / (self._compared + 1)
         return Prediction(p_values, np.lexsort((probe_scores, -p_values)))
 
     def p_nobody(self, evidence: Evidence) -> float:
@@ -124,19 +132,18 @@ class ConformalPredictor:
         votes = np.bincount(self._labels, leads >= _lead(probe[None])) / self._counts
         return float(votes.sum() + 1) / (self._people + 1)
 
-    def _rivals(self, kind: str, probe: Array, joined: Array) -> tuple[Array, Array]:
-        """The probe's and each example's, under each label."""
+    def _rivals(self, kind: str, probe: Array, joined: Array) -> tuple[Array, Array, Array]:
+        """The probe's under each label, each example's under its own, and a table like `joined`."""
         if self._people == 1:
-            return np.ones_like(probe), np.ones_like(joined)
+            return np.ones_like(probe), np.ones(len(self._labels)), np.ones_like(joined)
         if kind == "max":
             rivals = np.maximum(self._maxima_without, joined)
-            rivals[self._own_cells] = self._other_maxima[:, 0]
-            return _maxima_without_each(probe[None])[0], rivals
+            return _maxima_without_each(probe[None])[0], self._other_maxima, rivals
+        others = self._people - 1
         rivals = joined - self._table
-        rivals[self._own_cells] = 0
-        rivals += self._other_sums
-        rivals /= self._people - 1
-        return (probe.sum() - probe) / (self._people - 1), rivals
+        rivals += self._other_sums[self._rows, None]
+        rivals /= others
+        return (probe.sum() - probe) / others, self._other_sums / others, rivals
 
 
 def _rounded(similarities: Array) -> Array:

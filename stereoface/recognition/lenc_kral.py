@@ -8,12 +8,15 @@ import numpy as np
 
 from stereoface.arrays import Array
 from stereoface.compiled import compiled
-from stereoface.recognition.byte_vectors import BLOCK, block_dot, block_l1
+from stereoface.recognition.byte_vectors import dot_product, l1_distance
 
 CHIP_PX = 64
 LATTICE = 32
 UNIT_NORM = 512  # the length of a descriptor that is compared by its cosine
 CEILING = 255  # the similarity of equal features
+HISTOGRAM_LENGTH, UNIT_LENGTH = 384, 128  # of the two kinds of descriptor, in bytes
+
+_l1, _dot = l1_distance(HISTOGRAM_LENGTH), dot_product(UNIT_LENGTH)
 
 
 def grid_px(side: int) -> Array:
@@ -51,30 +54,40 @@ def best_matches(
     """
     views, probe_count, width = probe.shape
     count, length = gallery.shape[2], width - 2
-    forward = np.zeros((len(rows), views, probe_count), np.uint8)
-    backward = np.zeros((len(rows), views, count), np.uint8)
+    if length != (HISTOGRAM_LENGTH if histogram_sum else UNIT_LENGTH):
+        raise ValueError("descriptors of another length")
+    forward = np.empty((len(rows), views, probe_count), np.uint8)
+    backward = np.empty((len(rows), views, count), np.uint8)
+    # The best are found on the raw sums, and only they are scaled.
+    ours, theirs = np.empty(probe_count, np.int32), np.empty(count, np.int32)
+    full = 2 * histogram_sum if histogram_sum else UNIT_NORM**2
     for view in range(views):
         near, near_counts = _within_reach(probe[view], reach)
         for at, row in enumerate(rows):
+            ours[:] = 0
             for j in range(count):
                 place = gallery[row, view, j, length + 1] * LATTICE + gallery[row, view, j, length]
-                theirs, best = ((row * views + view) * count + j) * width, 0
+                start, best = ((row * views + view) * count + j) * width, 0
                 for n in range(near_counts[place]):
                     i = near[place, n]
-                    ours, total = (view * probe_count + i) * width, 0
+                    own_start = (view * probe_count + i) * width
                     if histogram_sum:  # the sum of minima is the common sum less half the distance
-                        for k in range(0, length, BLOCK):
-                            total += block_l1(probe, ours + k, gallery, theirs + k)
-                        shared = np.uint32(CEILING * (2 * histogram_sum - total))
-                        similarity = int(np.int64(shared // np.uint32(2 * histogram_sum)))
+                        raw = full - _l1(probe, own_start, gallery, start)
                     else:
-                        for k in range(0, length, BLOCK):
-                            total += block_dot(probe, ours + k, gallery, theirs + k)
-                        similarity = min(total * CEILING // UNIT_NORM**2, CEILING)
-                    best = max(best, similarity)
-                    forward[at, view, i] = max(forward[at, view, i], similarity)
-                backward[at, view, j] = best
+                        raw = _dot(probe, own_start, gallery, start)
+                    best, ours[i] = max(best, raw), max(ours[i], raw)
+                theirs[j] = best
+            for i in range(probe_count):
+                forward[at, view, i] = _scaled(ours[i], full)
+            for j in range(count):
+                backward[at, view, j] = _scaled(theirs[j], full)
     return forward, backward
+
+
+@compiled
+def _scaled(raw: int, full: int) -> int:
+    """raw * CEILING // full. The half keeps the quicker, inexact division off every boundary."""
+    return min(int((raw * CEILING + 0.5) / full), CEILING)
 
 
 @compiled

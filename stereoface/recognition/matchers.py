@@ -25,7 +25,7 @@ class Matcher(Protocol):
     def match(self, probe: Array, gallery: Array, rows: Array) -> tuple[Array, Array]:
         """Each probe feature's best match in each of `gallery[rows]`, and theirs in the probe.
 
-        Both are (rows, features) of an unsigned type whose largest value means "equal".
+        Both are (rows, features) of bytes, from 0 to `lenc_kral.CEILING` for equal features.
         Swapping two examples swaps the results exactly.
         """
 
@@ -71,8 +71,8 @@ class EmbeddingMatcher:
 
 AnyMatcher = Matcher | EmbeddingMatcher
 
-POEM = LocalMatcher("poem 1", poem.poem_features, poem.MIRROR_ORDER, 4, poem.HISTOGRAM_SUM)
-SIFT = LocalMatcher("sift 1", sift.sift_features, sift.MIRROR_ORDER, 4)
+POEM = LocalMatcher("poem 2", poem.poem_features, poem.MIRROR_ORDER, 4, poem.HISTOGRAM_SUM)
+SIFT = LocalMatcher("sift 2", sift.sift_features, sift.MIRROR_ORDER, 4)
 
 
 def face_views(images: Sequence[Grey], points_px: Array) -> list[FaceView]:

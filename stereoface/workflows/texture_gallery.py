@@ -1,8 +1,9 @@
 """A site's people as composed models. Only what has changed since last time is worked out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -18,8 +19,9 @@ from stereoface.recognition.classifiers import (
     Models,
     leave_one_out_weight,
 )
-from stereoface.recognition.composed import ComposedModels, Runner, check_size
+from stereoface.recognition.composed import Block, ComposedModels, Runner
 from stereoface.recognition.embedding import FaceNetwork
+from stereoface.recognition.gallery_size import check_size
 from stereoface.recognition.matchers import POEM, SIFT, AnyMatcher, EmbeddingMatcher, anchors_px
 from stereoface.recognition.mean_models import MeanModels
 from stereoface.site.store import Capture, Site
@@ -31,8 +33,11 @@ from stereoface.workflows.sites import open_site
 
 _SIFT_WEIGHT = "sift_weight"
 _PEOPLE_AT_A_TIME = 32  # bounds the crops in memory, and the work that an interruption loses
+_BLOCKS_AT_A_TIME = 20_000  # a transaction holds up the site's other writers, such as the door
+_DESCRIBING = "Describing enrolments"
 
-Describer = Callable[[list[list[FaceView]]], Array]  # from one person's captures to their features
+Captures = list[list[FaceView]]  # one person's
+Describer = Callable[[Sequence[str], Captures], list[Array]]  # their features, by each recipe
 
 
 def matchers_for(
@@ -54,13 +59,14 @@ def matchers_for(
 def runner(step: str, options: Options) -> Runner:
     """Its tasks fill one array, so they stay on this machine's threads whatever joblib is told."""
 
-    def run(function: Callable[[int], None], items: Sequence[int]) -> list[None]:
+    def run(function: Callable[[int], int], items: Sequence[int]) -> Iterator[int]:
         if len(items) < 2:
-            return list(map(function, items))
+            yield from map(function, items)
+            return
         from joblib import parallel_config
 
         with parallel_config(backend="threading"):
-            return list(run_batch(function, items, len(items), step, options))
+            yield from run_batch(function, items, len(items), step, options)
 
     return run
 
@@ -69,49 +75,44 @@ def load_models(
     site: Site, matchers: Mapping[str, AnyMatcher], options: Options
 ) -> dict[str, Models]:
     names = list(site.capture_ids())
-    samples: dict[AnyMatcher, Array] = {}
-    textures: dict[str, dict[str, Texture]] = {}
-    for key, matcher in matchers.items():
-        describe = partial(_describe_bursts, matcher)
-        for first in load_textures(site, matcher.recipe, describe, names[:1], options).values():
-            samples[matcher] = first.features[0]
-            check_size(len(names), len(names), samples)
-        textures[key] = load_textures(site, matcher.recipe, describe, names, options)
-    first_textures, *other_textures = textures.values()
-    if not first_textures:
+    recipes = {matcher.recipe: matcher for matcher in matchers.values()}
+    describe = partial(_describe_bursts, recipes)
+
+    def load(names: Sequence[str]) -> dict[str, dict[str, Texture]]:
+        return _load_recipes(site, list(recipes), describe, names, options, per_burst=1)
+
+    samples = {
+        recipes[recipe]: texture.features[0]
+        for recipe, first in load(names[:1]).items()
+        for texture in first.values()
+    }
+    check_size([1] * len(names), samples)
+    textures = load(names)
+    counts, *other_counts = map(_counts, textures.values())
+    if not counts:
         raise StereofaceError("empty_gallery", f"{site.folder}: nobody is enrolled")
-    if any(_counts(other) != _counts(first_textures) for other in other_textures):
+    if any(other != counts for other in other_counts):
         return load_models(site, matchers, options)  # someone was enrolled or erased meanwhile
-    check_size(sum(_counts(first_textures).values()), len(first_textures), samples)
-    return {key: _composed(site, matchers[key], textures.pop(key), options) for key in matchers}
+    check_size(counts.values(), samples)
+    return {
+        key: _composed(site, matcher, textures.pop(matcher.recipe), options)
+        for key, matcher in matchers.items()
+    }
 
 
 def load_textures(
     site: Site,
     recipe: str,
-    describe: Describer,
+    describe: Callable[[Captures], Array],
     names: Sequence[str],
     options: Options,
     per_burst: int = 1,
 ) -> dict[str, Texture]:
     """Features from the site, or else from the crops. Names that are not enrolled are skipped."""
-    textures = {name: found for name in names if (found := site.textures.get(recipe, name))}
-    if len(textures) == len(names):
-        return textures
-    all_ids, used_ids = site.capture_ids(), site.capture_ids(per_burst)
-    stale = [name for name in names if name not in textures and name in all_ids]
-    quiet = replace(options, progress=silent)
-    for start in range(0, len(stale), _PEOPLE_AT_A_TIME):
-        chosen = stale[start : start + _PEOPLE_AT_A_TIME]
-        people = {
-            name: captures
-            for name in chosen
-            if (captures := list(filter(None, map(site.capture, used_ids.get(name, [])))))
-        }
-        features = run_batch(partial(_described, describe), people.values(), len(people), "", quiet)
-        textures |= site.textures.keep(recipe, dict(zip(people, features, strict=True)), all_ids)
-        options.progress(f"Describing enrolments ({recipe})", start + len(chosen), len(stale))
-    return textures
+    loaded = _load_recipes(
+        site, [recipe], lambda _, own: [describe(own)], names, options, per_burst
+    )
+    return loaded[recipe]
 
 
 def sift_weight(site: Site) -> float:
@@ -126,25 +127,62 @@ def refit_sift_weight(site: PathLike, options: Options = DEFAULTS) -> float:
     return weight
 
 
+def _load_recipes(
+    site: Site,
+    recipes: Sequence[str],
+    describe: Describer,
+    names: Sequence[str],
+    options: Options,
+    per_burst: int,
+) -> dict[str, dict[str, Texture]]:
+    """Reading and decoding the crops is most of the work, so it is done once for all recipes."""
+    textures = {
+        recipe: {name: found for name in names if (found := site.textures.get(recipe, name))}
+        for recipe in recipes
+    }
+    lacking = [recipe for recipe in recipes if len(textures[recipe]) < len(names)]
+    if not lacking:
+        return textures
+    all_ids, used_ids = site.capture_ids(), site.capture_ids(per_burst)
+    stale = [n for n in names if n in all_ids and any(n not in textures[r] for r in lacking)]
+    quiet = replace(options, progress=silent)
+    function = partial(_described, partial(describe, lacking))
+    for start in range(0, len(stale), _PEOPLE_AT_A_TIME):
+        options.progress(_DESCRIBING, start, len(stale))
+        people = {
+            name: captures
+            for name in stale[start : start + _PEOPLE_AT_A_TIME]
+            if (captures := list(filter(None, map(site.capture, used_ids.get(name, [])))))
+        }
+        described = list(run_batch(function, people.values(), len(people), "", quiet))
+        for at, recipe in enumerate(lacking):
+            features = {name: own[at] for name, own in zip(people, described, strict=True)}
+            textures[recipe] |= site.textures.keep(recipe, features, all_ids)
+    if stale:
+        options.progress(_DESCRIBING, len(stale), len(stale))
+    return textures
+
+
 def _composed(
     site: Site, matcher: AnyMatcher, textures: Mapping[str, Texture], options: Options
 ) -> Models:
     people = {name: texture.features for name, texture in textures.items()}
     if isinstance(matcher, EmbeddingMatcher):
         return MeanModels(matcher, people)
-    known = site.textures.matches(textures)
-    run = runner(f"Matching enrolments ({matcher.recipe})", options)
-    models = ComposedModels(matcher, people, known, run)
-    if any(models.new_blocks()):
-        site.textures.keep_matches(textures, models.new_blocks())
-    return models
+
+    def keep(blocks: Iterator[Block]) -> None:
+        while some := list(islice(blocks, _BLOCKS_AT_A_TIME)):
+            site.textures.keep_matches(textures, some)
+
+    run = runner(f"Matching enrolments ({matcher.recipe.split()[0]})", options)
+    return ComposedModels(matcher, people, site.textures.matches(textures), run, keep)
 
 
 def _counts(textures: Mapping[str, Texture]) -> dict[str, int]:
     return {name: len(texture.features) for name, texture in textures.items()}
 
 
-def _described(describe: Describer, captures: list[Capture]) -> Array:
+def _described(describe: Callable[[Captures], list[Array]], captures: list[Capture]) -> list[Array]:
     return describe([_views(capture) for capture in captures])
 
 
@@ -155,5 +193,10 @@ def _views(capture: Capture) -> list[FaceView]:
     ]
 
 
-def _describe_bursts(matcher: AnyMatcher, captures: list[list[FaceView]]) -> Array:
-    return np.stack([matcher.describe(captures[first]) for first in one_of_each_burst(captures)])
+def _describe_bursts(
+    matchers: Mapping[str, AnyMatcher], recipes: Sequence[str], captures: Captures
+) -> list[Array]:
+    examples = [captures[first] for first in one_of_each_burst(captures)]
+    return [
+        np.stack([matchers[recipe].describe(views) for views in examples]) for recipe in recipes
+    ]

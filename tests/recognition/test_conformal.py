@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 
 from stereoface.errors import StereofaceError
 from stereoface.recognition.classifiers import Classifier, leave_one_out_weight
-from stereoface.recognition.composed import ComposedModels, check_size
+from stereoface.recognition.composed import ComposedModels
 from stereoface.recognition.conformal import (
     MEASURES,
     STEP,
@@ -18,6 +18,7 @@ from stereoface.recognition.conformal import (
     Evidence,
     significance_of,
 )
+from stereoface.recognition.gallery_size import check_size
 from stereoface.recognition.matchers import POEM, SIFT
 from stereoface.recognition.mean_models import MeanModels
 
@@ -60,6 +61,19 @@ def refitted_p_value(similar, bag, measure):
     return np.mean(np.array(scores) >= scores[-1])
 
 
+class Gallery:
+    """Keeps blocks between changes, and drops those of whoever changes, as a site does."""
+
+    def __init__(self, matcher):
+        self.matcher, self.people, self.blocks = matcher, {}, []
+
+    def change(self, name, examples):
+        self.people = {n: own for n, own in (self.people | {name: examples}).items() if len(own)}
+        known = [block for block in self.blocks if name not in block[:2]]
+        self.blocks = known.copy()
+        return ComposedModels(self.matcher, self.people, known, keep=self.blocks.extend)
+
+
 FEATURES = arrays(int, 3, elements=st.integers(0, 8), fill=st.nothing())  # few values, many ties
 NAMES = st.sampled_from("abcd")
 
@@ -72,14 +86,15 @@ NAMES = st.sampled_from("abcd")
     weight=st.sampled_from([0, 0.15, 0.7]),
 )
 def test_after_any_enrolling_and_erasing_it_equals_a_refit(first, changes, probe, weight):
-    matchers, bag = {"sift": NumberMatcher(70), "poem": NumberMatcher(25)}, [first]
-    models = {key: ComposedModels(m, {first[0]: first[1][None]}) for key, m in matchers.items()}
-    for name, features in changes:
+    matchers, bag = {"sift": NumberMatcher(70), "poem": NumberMatcher(25)}, []
+    galleries = {key: Gallery(matcher) for key, matcher in matchers.items()}
+    for name, features in [first, *changes]:
         if features is not None:
             bag.append((name, features))
-            models = {key: m.enrolled(name, features[None]) for key, m in models.items()}
-        elif 0 < len(rest := [entry for entry in bag if entry[0] != name]) < len(bag):
-            bag, models = rest, {key: m.erased(name) for key, m in models.items()}
+        else:
+            bag = [entry for entry in bag if entry[0] != name] or bag
+        own = np.array([features for owner, features in bag if owner == name])
+        models = {key: gallery.change(name, own) for key, gallery in galleries.items()}
 
     def similar(example, model):
         sift, poem = (similarity(m, example, model) for m in matchers.values())
@@ -166,12 +181,21 @@ def test_nobody_enrolled_is_seldom_ruled_out_for_strangers_and_mostly_for_member
 
 def test_a_change_matches_only_the_person_changed():
     matcher, people = NumberMatcher(), crowd(np.random.default_rng(4), [3] * 20)
-    models = ComposedModels(matcher, people)
+    gallery = Gallery(matcher)
+    for name, own in people.items():
+        gallery.change(name, own)
     matcher.calls.clear()
-    models.erased("05")
-    assert sum(matcher.calls) <= 1
-    models.enrolled("10x", people["00"][:1])
-    assert sum(matcher.calls) < 2 * 61
+    gallery.change("05", [])
+    assert matcher.calls == [1]  # one sample, which shows how many features there are
+    gallery.change("02x", people["00"][:1])
+    assert matcher.calls == [1, 1, 19 * 3 + 1]
+
+
+def test_of_someones_only_example_just_the_sums_are_kept():
+    blocks, people = [], crowd(np.random.default_rng(4), [1, 1, 2])
+    ComposedModels(NumberMatcher(), people, keep=blocks.extend)
+    sizes = {(first, second): len(block) for first, second, block in blocks}
+    assert (sizes["01", "00"], sizes["02", "00"]) == (4 + 4, 2 * 6 + 4)
 
 
 def test_leave_one_out_gives_the_weight_to_the_matcher_that_knows():
@@ -188,9 +212,10 @@ def test_leave_one_out_gives_the_weight_to_the_matcher_that_knows():
 
 def test_a_gallery_of_ufi_size_is_served_and_a_far_larger_one_refused():
     samples = {POEM: np.zeros((1, 100, 386), np.uint8), SIFT: np.zeros((1, 100, 130), np.uint8)}
-    check_size(4316, 605, samples, classifiers=3)
+    check_size([7] * 524 + [8] * 81, samples, classifiers=3)
+    check_size([1] * 4000, samples)
     with pytest.raises(StereofaceError, match="10,000 examples of 1,400 people are too many"):
-        check_size(10_000, 1400, samples)
+        check_size([7] * 1200 + [8] * 200, samples)
 
 
 @pytest.mark.parametrize("confidence", [0, 1, 95, -0.5, float("nan")])
