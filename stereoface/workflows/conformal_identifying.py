@@ -1,5 +1,6 @@
 """Identifying a pair by its texture, with a set of names that holds at a chosen confidence."""
 
+import copy
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -69,6 +70,12 @@ class ConformalIdentifier:
             self._measurer = Measurer.for_options(self._rig, options)
             self._models = load_models(opened, matchers, options)
             self._classifier = Classifier(classifier, self._models, sift_weight(opened))
+
+    def at(self, confidence: float) -> "ConformalIdentifier":
+        """The same gallery, for sets at another confidence."""
+        other = copy.copy(self)
+        other._confidence, other._significance = confidence, significance_of(confidence)
+        return other
 
     @one_blas_thread()
     def identify_images(self, images: tuple[Grey, Grey]) -> ConformalIdentification:
