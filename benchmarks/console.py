@@ -1,96 +1,97 @@
-"""How many pairs a second the console shows from a replay, and how long its interface pauses.
+"""Times the console and the wizard on small and on large inputs, each in a process of its own.
 
-xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/console.py [SECONDS]
+    xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/console.py FOLDER [WORD...]
+
+FOLDER keeps the inputs between runs, and is shared with interfaces.py. Words choose the scenes
+whose names hold them.
 """
 
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-import numpy as np
-from PySide6.QtCore import QEventLoop, Qt, QTimer
-
-from stereoface.capture.profiles import Profile
-from stereoface.geometry.rig_file import read_rig
-from stereoface.gui.app import prepare
-from stereoface.gui.window import Window
-from stereoface.workflows.commissioning import PRACTICE_PASSWORD, commission
-from stereoface.workflows.demo import samples_folder
-from stereoface.workflows.enrolling import enroll
-
+EVENTS = 100_000
 FRAMES_A_VISIT = 30
+PASSWORD = "a benchmark's"
+
+# Each scene's name, its function in console_scenes.py, and its input.
+SCENES = [
+    ("4 people", "pages", "console/small"),
+    ("1,170 people, 100,000 events", "pages", "console/large"),
+    ("14 megapixels", "door", "console/huge"),
+    ("wizard, 12 pairs", "wizard", "samples/board"),
+    ("wizard, 200 pairs", "wizard", "boards/board"),
+]
 
 
-def make_site(scratch: Path) -> Path:
-    """Three people, who in the replay each stand for a second, in a pair not enrolled."""
-    faces, site, replay = samples_folder() / "faces", scratch / "site", scratch / "replay"
-    replay.mkdir()
+def main(folder: str, *words: str) -> None:
+    here, inputs = Path(__file__).absolute().parent, Path(folder).absolute()
+    inputs.mkdir(parents=True, exist_ok=True)
+    os.chdir(inputs)
+    os.environ["STEREOFACE_KEY_FILE"] = str(inputs / "key")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command line has it
+    if not Path("console").exists():
+        subprocess.run([sys.executable, here / "interfaces.py", "--make-inputs"], check=True)
+        make_inputs()
+    print("| Scene | Doing | Takes s | Pairs shown a second | Longest pause ms | Cores |")
+    print("| --- | --- | --- | --- | --- | --- |", flush=True)
+    for name, scene, source in SCENES:
+        if not words or any(word in name for word in words):
+            with tempfile.TemporaryDirectory() as scratch:
+                copy = shutil.copytree(source, Path(scratch, "input"))
+                os.sync()  # or the site's first write would wait for the copy
+                call = [here / "console_scenes.py", name, scene, copy, str(time.time())]
+                subprocess.run([sys.executable, *call], check=True)
+
+
+def make_inputs() -> None:
+    """Sites whose cameras are replays, and whose galleries have been described once."""
+    import stereoface
+    from stereoface.capture.profiles import Profile
+    from stereoface.site.password import set_password
+    from stereoface.site.store import Site
+    from stereoface.workflows.door_settings import change_settings
+
+    draft = Path("console-draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    shutil.copytree("small", draft / "small")
+    shutil.copytree("large", draft / "large")
+    stereoface.init_site(draft / "huge", "huge/rig.yaml")
+    stereoface.enroll(draft / "huge", Path("huge").glob("faces/*/[01]_upper.jpg"))
+    replays = {"small": _replay(), "large": _replay(), "huge": Path("huge/faces/p000")}
+    for name, replay in replays.items():
+        with Site(draft / name) as site:
+            cameras = Profile(backend="replay", source=str(replay), loop=True)
+            change_settings(site, {"camera": cameras})
+            set_password(site, PASSWORD)
+            people = site.people.all()
+            with site.transaction():
+                for number in range(EVENTS if name == "large" else 100):
+                    person = people[number % len(people)].id
+                    site.log.append("grant", person, reason="match", tries=1, strength=12.3)
+        if name != "huge":
+            list(stereoface.identify(draft / name, "one"))
+            list(stereoface.identify_conformal(draft / name, "one", classifier="poem"))
+    draft.rename("console")
+
+
+def _replay() -> Path:
+    """Three people, who each stand for a second, in a pair that is not enrolled."""
+    replay = Path("console-replay")
+    replay.mkdir(exist_ok=True)
     for frame in range(3 * FRAMES_A_VISIT):
         for role in ("upper", "lower"):
-            picture = faces / f"p00{frame // FRAMES_A_VISIT}" / f"2_{role}.jpg"
+            picture = f"samples/faces/p00{frame // FRAMES_A_VISIT}/2_{role}.jpg"
             shutil.copy(picture, replay / f"{frame:03}_{role}.jpg")
-    cameras = Profile(backend="replay", source=str(replay), loop=True)
-    commission(site, PRACTICE_PASSWORD, read_rig(samples_folder() / "rig.yaml"), cameras)
-    enroll(site, faces.glob("*/[01]_*.jpg"))
-    return site
-
-
-def watch(window: Window, name: str, duration_s: float, begin: Callable[[], object]) -> None:
-    """A pause is the time between two ticks of a 2 ms timer."""
-    console, ticks_s, shown, turns = window.console, [time.perf_counter()], set(), []
-
-    def tick() -> None:
-        ticks_s.append(time.perf_counter())
-        drawn = [view.drawn for view in console.door.live.views]
-        if drawn[0] and drawn[0] is drawn[1] and drawn[0].images:
-            shown.add(drawn[0].number)
-
-    def turn() -> None:
-        if report := console.presenter.report:
-            turns.append([event.kind for event in report.state.events].count("grant"))
-
-    loop, timer = QEventLoop(), QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(tick)
-    console.presenter.changed.connect(turn)
-    timer.start()
-    QTimer.singleShot(0, begin)
-    QTimer.singleShot(int(1000 * duration_s), loop.quit)
-    cpu_s = time.process_time()
-    loop.exec()
-    console.presenter.changed.disconnect(turn)
-    pauses_ms, duration_s = 1000 * np.diff(ticks_s), ticks_s[-1] - ticks_s[0]
-    rate = f"{(len(shown) - 1) / duration_s:.1f} pairs/s shown, " if len(shown) > 1 else ""
-    print(
-        f"{name}: {rate}{len(turns) / duration_s:.1f} turns/s, {sum(turns)} grants; pauses: "
-        f"99% under {np.percentile(pauses_ms, 99):.0f} ms, longest {pauses_ms.max():.0f} ms; "
-        f"{(time.process_time() - cpu_s) / duration_s:.2f} cores"
-    )
-
-
-def main(duration_s: float) -> None:
-    prepare()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["STEREOFACE_KEY_FILE"] = str(Path(scratch, "key"))
-        window = Window()
-        window.setGeometry(window.screen().geometry())
-        window.show()
-        window.open_console(make_site(Path(scratch)))
-        console = window.console
-        try:
-            watch(window, "starting, and decoding the replay", 4, lambda: None)
-            watch(window, "door", duration_s, lambda: None)
-            watch(window, "unlocking", 1, lambda: window.admin.office.unlock(PRACTICE_PASSWORD))
-            for name in ("people", "log", "measure", "settings"):
-                watch(window, name, 1.5, lambda name=name: console.go(getattr(console, name)))
-        finally:
-            window.close()
+    return replay
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 20)
+    if sys.argv[1:]:
+        main(*sys.argv[1:])
+    else:
+        sys.exit(__doc__)

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 
@@ -91,8 +91,8 @@ QSlider {{ border: 1px solid transparent; border-radius: 4px; min-height: 20px; 
 QSlider::groove:horizontal {{ height: 4px; background: {edge}; border-radius: 2px; }}
 QSlider::handle:horizontal {{ width: 14px; margin: -5px 0; background: {accent};
     border-radius: 7px; }}
-QTreeWidget {{ background: {card}; border: 1px solid transparent; }}
-QTreeWidget:focus {{ border-color: {accent}; }}
+QTreeWidget, QPlainTextEdit {{ background: {card}; border: 1px solid transparent; }}
+QTreeWidget:focus, QPlainTextEdit:focus {{ border-color: {accent}; }}
 QTreeWidget::item {{ padding: 4px 6px; }}
 QTreeWidget::item:selected {{ background: {chosen}; color: {text}; }}
 QHeaderView::section {{ background: {card}; color: {quiet}; border: none; padding: 4px 9px;
@@ -122,9 +122,11 @@ def apply_theme(name: str = "system", screen_height_px: int | None = None) -> No
     _in_use = DARK if name == "dark" or (name == "system" and system_is_dark) else LIGHT
     text_px = 16 if (screen_height_px or app.primaryScreen().size().height()) >= 1000 else 13
     font = app.font()
-    font.setFamilies(["Inter", *font.families()])
+    font.setFamilies(list(dict.fromkeys(["Inter", *font.families()])))
     font.setPixelSize(text_px)
-    app.setFont(font)
+    font.setFeature(QFont.Tag("calt"), 0)  # or a typed "9x6" or "->" would be drawn as other signs
+    if font != app.font():  # or every widget would be laid out again
+        app.setFont(font)
     app.setPalette(_palette())
     sizes = {"title_px": text_px + 9, "lead_px": text_px + 5, "control_px": 2 * text_px}
     app.setStyleSheet(_SHEET.format(**asdict(_in_use), **sizes, folder=_FOLDER))

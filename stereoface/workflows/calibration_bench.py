@@ -1,5 +1,6 @@
 """A calibration in progress: its cameras, the views so far, and the check. Use it on one thread."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from stereoface.files import write_whole
 from stereoface.geometry.board import BoardPose, parse_board
 from stereoface.geometry.rig import Rig
 from stereoface.imaging.pairs import Failure, check_size
+from stereoface.site.ownership import own_site
 from stereoface.workflows.calibrating import Calibration
 from stereoface.workflows.calibrating_check import check_rig
 from stereoface.workflows.cameras import list_cameras, open_cameras
@@ -25,6 +27,7 @@ from stereoface.workflows.viewing import coverage
 
 _WAIT_S, _STILL_PX = 2.0, 1.0
 _CHECK_TILT_DEG = 12.0, -10.0  # none of the opening views has it
+_LEAST_VIEWS = 5
 _PATIENCE_TURNS = 8  # before the simulated hand tries a pose again
 
 
@@ -35,11 +38,17 @@ class Headway:
     expanded_mm: tuple[tuple[int, float], ...]  # U of 100 mm after so many views
     target_mm: float
 
+    @property
+    def can_finish(self) -> bool:
+        return self.guidance.views >= _LEAST_VIEWS
+
 
 class Bench:
     """It writes nothing, so leaving it at any point loses no earlier calibration."""
 
-    def __init__(self, simulated_rig: Rig | None = None) -> None:
+    def __init__(self, simulated_rig: Rig | None = None, site: Path | None = None) -> None:
+        """The `site` is owned from the first use of its cameras until `close`."""
+        self._unowned_site, self._owned = site, ExitStack()
         self.source: StereoSource | None = None
         self._simulated_rig = simulated_rig
         self._pair: StereoPair | None = None
@@ -52,7 +61,7 @@ class Bench:
 
     def find(self, profile: Profile) -> list[tuple[str, str]]:
         """Each camera's serial number and model."""
-        self.close()
+        self._free_cameras()
         found = []
         for camera in list_cameras([profile]):
             if isinstance(camera, StereofaceError):
@@ -61,15 +70,14 @@ class Bench:
         return found
 
     def connect(self, profile: Profile, board: str) -> StereoSource:
-        self.close()
+        self._free_cameras()
         self.source = open_cameras(profile, self._simulated_rig)
         self._hold(board, (0, 0))
         return self.source
 
     def close(self) -> None:
-        if self.source:
-            self.source.close()
-        self.source = self._pair = self._held = None
+        with self._owned:
+            self._disconnect()
 
     def begin(self, board: str) -> None:
         self._guide, self._views_px, self._expanded_mm = GuidedCalibration(board), [], []
@@ -108,6 +116,17 @@ class Bench:
         if earlier_px is None or np.abs(centres_px - earlier_px).max() > _STILL_PX:
             raise StereofaceError("moving", "hold the board still")
         return verdict, corners_px
+
+    def _free_cameras(self) -> None:
+        self._disconnect()
+        if self._unowned_site:
+            self._owned.enter_context(own_site(self._unowned_site))
+            self._unowned_site = None
+
+    def _disconnect(self) -> None:
+        if self.source:
+            self.source.close()
+        self.source = self._pair = self._held = None
 
     def _is_stuck(self) -> bool:
         return self._refused_turns >= _PATIENCE_TURNS

@@ -26,7 +26,7 @@ else:
     NO_QT = None
 
 PASSWORD, NAME = "correct horse", "<b>Zoë</b> 李"
-OURS = "door", "office", "wizard", "feed", "output", "stereo source", "renderer"  # threads
+OURS = "door", "office", "wizard", "classifier", "feed", "output", "stereo source", "renderer"
 PATIENCE_S = 120  # only a failure waits this long
 
 

@@ -117,7 +117,7 @@ def test_an_output_is_set_up_and_tested(user, records, site, request):
     user.unlock()
     user.press("Modbus relay")
     user.press("Save")
-    user.sees("relay.port: is needed too")
+    user.sees("Modbus relay (Serial port): is needed too")
     user.type("Serial port", os.ttyname(port))
     user.type("Address", "7")
     user.press("Save and test")

@@ -59,13 +59,17 @@ def test_the_visitor_is_told_what_is_wrong(user, console):
     assert console.presenter.visitor_headline.title == "Hold still"
 
 
-def test_measuring_gives_distances_budgets_sets_and_files(user, console, tmp_path):
+def test_measuring_gives_distances_budgets_sets_and_files(user, console, site, tmp_path):
     user.press("Measure")
     assert not user.button("Distances").isEnabled()
     user.press("Member")
     user.sees("Best match: p000")
     user.sees("p000 p = ")
     user.sees("fit residual")
+    user.press("Distances")
+    user.unlock()
+    user.choose_path(site / "site.db")
+    user.sees("choose a place outside the site's folder")
     user.press("Distances")
     user.choose_path(tmp_path / "distances.csv")
     user.sees("Saved")

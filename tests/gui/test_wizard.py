@@ -4,7 +4,7 @@ import pytest
 from stereoface.geometry.convergence import aim_point_mm
 from stereoface.geometry.rig_file import read_rig
 from stereoface.geometry.triangulation import triangulate
-from stereoface.gui.presenters.wizard import SIMULATED
+from stereoface.gui.presenters.wizard_cameras import SIMULATED
 from stereoface.site.ownership import own_site
 from stereoface.site.store import Site
 from stereoface.workflows.door_settings import site_camera
@@ -20,12 +20,13 @@ def test_first_run_reaches_a_first_grant(user, tmp_path):
     user.sees("The two passwords differ")
     user.type("The same again", user.password)
     user.press("Next")
-    wizard = user.window.wizard.presenter
+    cameras = user.window.wizard.presenter.cameras
     user.sees("Exposure good")
+    user.sees("These cameras are not real")
     user.pick("First camera", "simulated-2")
-    user.until(lambda: wizard.connected and wizard.profile.serials[1] == "simulated-1")
+    user.until(lambda: cameras.connected and cameras.profile.serials[1] == "simulated-1")
     user.press("Swap")
-    user.until(lambda: wizard.connected and wizard.profile.serials[0] == "simulated-1")
+    user.until(lambda: cameras.connected and cameras.profile.serials[0] == "simulated-1")
     user.press("Next")
     user.press("Next")
     user.sees("100 mm is good to")

@@ -32,8 +32,11 @@ class Admin(Presenter):
         if self.office.is_locked:
             self.guard(self.look)
         else:
-            self.office.lock()
-            self.look()
+            self.lock()
+
+    def lock(self) -> None:
+        self.office.lock()
+        self.look()
 
     def look(self) -> None:
         if self.office.is_locked != self._was_locked:

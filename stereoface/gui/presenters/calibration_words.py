@@ -21,6 +21,7 @@ BACKENDS = {
     "pylon-emulator": "Basler's emulator",
     "replay": "A recording",
 }
+UNREAL = "These cameras are not real, and will drive no lock."
 _STATES = {
     "no_board": ("warn", "Show the board to both cameras"),
     "moving": ("quiet", "Hold it still"),

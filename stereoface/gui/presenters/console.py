@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from stereoface.access.door import Opening
 from stereoface.access.office import LogFilter, Overview
 from stereoface.access.post import Post, Report
+from stereoface.arrays import Array
 from stereoface.capture.backends.simulated import Simulated
 from stereoface.errors import StereofaceError
 from stereoface.gui.presenters import door_words as words
@@ -22,6 +23,7 @@ from stereoface.workflows.rehearsal import Rehearsal
 _RECENT = 12
 _REFRESH_MS = 2000  # other programs change the site too
 _RATE_OVER_S = 2.0
+_SILENCE_MS = 3000  # twice the door's longest turn
 
 
 class ConsolePresenter(Presenter):
@@ -38,6 +40,8 @@ class ConsolePresenter(Presenter):
         self.stopped_by: StereofaceError | None = None
         self.overview: Overview | None = None
         self.listing: Identification | None = None  # of the latest visit that had one
+        self.mask: tuple[Array, Array] | None = None  # the latest
+        self.is_stalled = False  # `report` is then too old to be shown
         self.rehearsal: Rehearsal | None = None  # with simulated cameras
         self._watch: Future | None = None
         self._rate: float | None = None
@@ -45,23 +49,29 @@ class ConsolePresenter(Presenter):
         self._refreshing: Future | None = None
         self._timer = QTimer(self, interval=_REFRESH_MS)
         self._timer.timeout.connect(self._refresh_unless_busy)
+        self._silence = QTimer(self, singleShot=True, interval=_SILENCE_MS)
+        self._silence.timeout.connect(self._stall)
 
     @property
     def headline(self) -> Headline:
         if self.stopped_by:
             return Headline("bad", "The door is not running", sentence(self.stopped_by.message))
-        return (
-            words.operator_headline(self.report) if self.report else Headline("quiet", "Starting…")
-        )
+        if self.report is None:
+            return Headline("quiet", "Starting…")
+        return words.STALLED if self.is_stalled else words.operator_headline(self.report)
 
     @property
     def visitor_headline(self) -> Headline:
-        return words.visitor_headline(self.report) if self.report else words.OUT_OF_ORDER
+        if self.report is None or self.is_stalled:
+            return words.OUT_OF_ORDER
+        return words.visitor_headline(self.report)
 
     @property
     def health(self) -> list[tuple[str, str]]:
         if self.report is None:
             return [("quiet", "The cameras are not running.")]
+        if self.is_stalled:
+            return [("warn", "Not known while the door is held up.")]
         return words.health(self.report, self._rate, self.overview.rig if self.overview else None)
 
     def start(self) -> None:
@@ -85,6 +95,7 @@ class ConsolePresenter(Presenter):
     def close(self) -> None:
         super().close()
         self._timer.stop()
+        self._silence.stop()
         self.feed.close()
         self.post.close()
 
@@ -97,14 +108,16 @@ class ConsolePresenter(Presenter):
             lambda entries: self.recent_changed.emit(list(map(words.recent_cells, entries))),
         )
 
-    def change(self, job: Future, news: str, done: Done | None = None) -> None:
-        """Say `news` once the site has changed, and show the change."""
+    def change(self, job: Future, news: str, done: Done | None = None, doing: str = "") -> None:
+        """Say `news` once the site has changed, and show the change. Slow work says its `doing`."""
 
         def changed(result: object) -> None:
             self.told.emit("good", news)
             if done:
                 done(result)
 
+        if doing:
+            self.told.emit("quiet", doing)
         self.watch(job, changed)
         self.refresh()
 
@@ -121,8 +134,13 @@ class ConsolePresenter(Presenter):
 
     def _forget(self, cause: StereofaceError | None) -> None:
         self._watch = self.report = self.rehearsal = self._rate = None
-        self.stopped_by = cause
+        self.stopped_by, self.is_stalled, self.listing, self.mask = cause, False, None, None
+        self._silence.stop()
         self.feed.follow(None, "No picture")
+        self.changed.emit()
+
+    def _stall(self) -> None:
+        self.is_stalled = True
         self.changed.emit()
 
     def _from_post(self, report: Report) -> None:
@@ -132,6 +150,8 @@ class ConsolePresenter(Presenter):
         if self._watch is None:
             return
         earlier, self.report, source = self.report, report, report.source
+        self.is_stalled, self.mask = False, report.mask or self.mask
+        self._silence.start()
         now_s, pairs = time.monotonic(), source.health.pairs
         if earlier is None or earlier.source is not source:
             self.feed.follow(source)
@@ -151,6 +171,7 @@ class ConsolePresenter(Presenter):
 
     def _show_overview(self, overview: Overview) -> None:
         if overview is not self.overview:
-            self.overview, self.listing = overview, None  # it may name someone now erased
+            self.overview = overview
+            self.listing = self.mask = None  # they may be of someone now erased
             self.overview_changed.emit(overview)
             self.changed.emit()

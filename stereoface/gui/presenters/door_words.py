@@ -25,6 +25,7 @@ KIND_GROUPS = {
     "Passwords": ("password_set", "password_reset", "password_accepted", "password_wrong"),
 }
 OUT_OF_ORDER = Headline("bad", "Out of order", "Use your key or badge")
+STALLED = Headline("warn", "The door is held up", "It admits nobody until it is free again.")
 
 _KINDS = {
     "grant": ("good", "Granted"),
@@ -43,6 +44,7 @@ _REASONS = {
     "unsure": "evidence too weak",
     "ambiguous": "more than one match",
 }
+_SHADOW = "the door is in shadow mode, or its cameras are not real"
 _NOT_DECIDING = "The door admits nobody while someone is being enrolled."
 
 
@@ -72,6 +74,8 @@ def visitor_headline(report: Report) -> Headline:
     state = report.state
     if report.enrolment:
         return Headline("quiet", report.enrolment[1].hint)
+    if state.phase == "granted" and "output" in state.alarms:
+        return Headline("warn", "Welcome", "If the door stays shut, use your key or badge")
     return {
         "fault": OUT_OF_ORDER,
         "granted": Headline("good", "Welcome"),
@@ -117,9 +121,7 @@ def opening_words(opening: Opening) -> tuple[str, str]:
         return "bad", f"The door may not have opened. {sentence(causes)}{sent}"
     if opening.sent:
         return "good", f"Opened and logged. {_listed(opening.sent)} confirmed it."
-    cause = (
-        "the door is in shadow mode" if opening.event.details["shadow"] else "no output is set up"
-    )
+    cause = _SHADOW if opening.event.details["shadow"] else "no output is set up"
     return "warn", f"Logged, but no lock was driven: {cause}."
 
 

@@ -1,5 +1,7 @@
 """One person's enrolment: their name and consent, the captures, and the outcome."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
 
 from stereoface.errors import StereofaceError
@@ -45,6 +47,8 @@ class EnrolmentPresenter(Presenter):
 
     def _follow(self) -> None:
         report = self._console.report
+        if self.stage == "capture" and (cause := self._console.stopped_by):
+            return self._refuse(cause)
         if self.stage != "capture" or not (report and report.enrolment):
             return
         enrolment, step = report.enrolment
@@ -53,19 +57,29 @@ class EnrolmentPresenter(Presenter):
         self.taken, office = step.taken, self._console.office
         if step.is_last:
             self._show("store", Headline("quiet", "Saving…"))
-            self._console.watch(office.enrol(enrolment), self._finish, self._refuse)
+            job = office.enrol(enrolment)
+            self._console.watch(job, partial(self._end, enrolment), partial(self._end, enrolment))
         else:
             obstacle = report.state.alarms.get("camera") or step.obstacle
             tone = "warn" if obstacle else "quiet"
             self._show("capture", Headline(tone, step.hint, sentence(obstacle)))
 
-    def _finish(self, person: Person) -> None:
+    def _end(self, enrolment: GuidedEnrolment, outcome: Person | StereofaceError) -> None:
         self._console.refresh()
-        if self.stage == "store":
+        if isinstance(outcome, StereofaceError):
+            headline = Headline("bad", f"Not enrolled: {enrolment.name}", sentence(outcome.message))
+        else:
             detail = "Their consent is recorded. They can now use the door."
-            if person.standing != "active":
-                detail = f"Their consent is recorded, but their access is {person.standing}."
-            self._show("done", Headline("good", f"Enrolled: {person.name}", detail))
+            if outcome.standing != "active":
+                detail = f"Their consent is recorded, but their access is {outcome.standing}."
+            headline = Headline("good", f"Enrolled: {outcome.name}", detail)
+        if enrolment is not self._post.enrolment:  # the page has been left meanwhile
+            self._console.told.emit(headline.tone, f"{headline.title}. {headline.detail}")
+        elif headline.tone == "bad":
+            self.reset()
+            self._show("form", headline)
+        else:
+            self._show("done", headline)
 
     def _refuse(self, error: StereofaceError) -> None:
         self.reset()

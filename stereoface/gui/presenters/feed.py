@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
@@ -30,7 +31,7 @@ class Pictures:
 
 
 class Feed(Presenter):
-    """A slow window skips pairs; none queue up."""
+    """A slow window skips pairs; none queue up. It rests while no view is on the screen."""
 
     changed = Signal(object)  # Pictures
     aided = Signal(object)  # each view's Aids, while `wants_aids`
@@ -40,6 +41,8 @@ class Feed(Presenter):
         self.pictures, self.wants_aids = Pictures(), False
         self._source: StereoSource | None = None
         self._newest = self.pictures
+        self._views: set[int] = set()
+        self._is_watched = threading.Event()
 
     def follow(self, source: StereoSource | None, absence: str = "Waiting for pictures…") -> None:
         if source is None or source is not self._source:
@@ -47,6 +50,10 @@ class Feed(Presenter):
             self._offer(Pictures(absence=absence))
             if source:
                 threading.Thread(target=self._run, args=[source], name="feed", daemon=True).start()
+
+    def set_shown(self, view: object, is_shown: bool) -> None:
+        (self._views.add if is_shown else self._views.discard)(id(view))
+        (self._is_watched.set if self._views else self._is_watched.clear)()
 
     def close(self) -> None:
         self._source = None
@@ -56,6 +63,12 @@ class Feed(Presenter):
         pair: StereoPair | None = None
         aided_s, ended = 0.0, False
         while self._source is source and not ended:
+            if not self._is_watched.is_set():
+                if pair and self._source is source:  # or it would come back as a live one
+                    self._offer(Pictures(size_px=self._newest.size_px))
+                pair = None
+                self._is_watched.wait(_WAIT_S)
+                continue
             try:
                 pair = source.follow(pair, _WAIT_S)
             except StereofaceError as error:
@@ -86,8 +99,12 @@ class Feed(Presenter):
 
 
 def _drawable(image: Grey) -> QImage:
-    while max(image.shape) > _LONGEST_PX:
+    if (shrink := 2 * _LONGEST_PX / max(image.shape)) < 1:  # without reading every pixel
+        image = cv2.resize(image, None, fx=shrink, fy=shrink)
+    if max(image.shape) > _LONGEST_PX:
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     height, width = image.shape
-    pixels = cv2.cvtColor(image, cv2.COLOR_GRAY2BGRA)
-    return QImage(pixels.data, width, height, QImage.Format.Format_RGB32).copy()
+    drawable = QImage(width, height, QImage.Format.Format_RGB32)
+    pixels = np.frombuffer(drawable.bits(), np.uint8).reshape(height, width, 4)
+    cv2.cvtColor(image, cv2.COLOR_GRAY2BGRA, pixels)
+    return drawable

@@ -12,6 +12,8 @@ from stereoface.errors import StereofaceError
 Done = Callable[[Any], object]
 Failed = Callable[[StereofaceError], object]
 
+_CANCELLED = StereofaceError("cancelled", "that was not done; try again")
+
 
 class Presenter(QObject):
     """Once it is closed, no result reaches it."""
@@ -34,9 +36,7 @@ class Presenter(QObject):
 
     def watch(self, job: Future, done: Done | None = None, failed: Failed | None = None) -> None:
         def settle() -> None:
-            if job.cancelled():
-                return
-            if error := job.exception():
+            if error := _CANCELLED if job.cancelled() else job.exception():
                 (failed or self.complain)(_for_users(error))
             elif done:
                 done(job.result())

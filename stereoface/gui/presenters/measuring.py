@@ -1,5 +1,6 @@
 """One pair's distances, their budgets, and a conformal classifier's view of it."""
 
+from concurrent.futures import Future
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -7,12 +8,17 @@ from PySide6.QtCore import Signal
 from stereoface.arrays import Array
 from stereoface.errors import StereofaceError
 from stereoface.gui.presenters.console import ConsolePresenter
-from stereoface.gui.presenters.jobs import Presenter, sentence
+from stereoface.gui.presenters.headline import Bar
+from stereoface.gui.presenters.jobs import sentence
+from stereoface.gui.presenters.worker import Worker
+from stereoface.site.store import Site
 from stereoface.uncertainty.budget import CALIBRATION_UNKNOWN, rounded
 from stereoface.workflows.conformal_identifying import DEFAULT_CONFIDENCE, ConformalIdentification
 from stereoface.workflows.enrolling import enrolment_flaw
 from stereoface.workflows.exports import write_csv, write_distances_csv, write_ply
+from stereoface.workflows.live_classifying import LiveClassifier
 from stereoface.workflows.sighting import Sighting
+from stereoface.workflows.sites import new_file_outside
 
 EXPORTS = {
     "Distances…": ("distances.csv", write_distances_csv),
@@ -21,24 +27,29 @@ EXPORTS = {
 }
 _PLAIN_NAMES = {"outer_canthal": "Outer eye corners", "inner_canthal": "Inner eye corners"}
 
-Bars = list[tuple[str, float, str]]
 
+class MeasuringPresenter(Worker):
+    """It classifies on a thread of its own: a large gallery's first time takes a minute."""
 
-class MeasuringPresenter(Presenter):
     measured = Signal()
     classified = Signal()
     waiting = Signal(str)
 
     def __init__(self, console: ConsolePresenter) -> None:
-        super().__init__(console)
+        super().__init__(console, "classifier")
         self._console, self._is_wanted = console, False
         self.seen: Sighting | None = None
         self.mask: tuple[Array, Array] | None = None
         self.classifier, self.confidence = "poem", DEFAULT_CONFIDENCE
         self.prediction: ConformalIdentification | None = None
         self.no_prediction = "No face yet"
-        self._asked: object = None
+        self._classifier = LiveClassifier(console.office.folder, console.office.options)
         console.changed.connect(self._follow)
+        console.overview_changed.connect(self._classify_again)  # someone may have been erased
+        self.progressed.connect(self._show_progress)
+
+    def release(self) -> Future[None]:
+        return self.finish(self._classifier.forget)
 
     def measure(self) -> None:
         """The next face whose pair is good enough."""
@@ -47,28 +58,30 @@ class MeasuringPresenter(Presenter):
 
     def forget(self) -> None:
         self._is_wanted, self.seen, self.mask = False, None, None
-        self.classify(self.classifier, self.confidence)
+        self._classify_again()
+        self.submit(self._classifier.forget)
         self.measured.emit()
 
     def classify(self, classifier: str, confidence: float) -> None:
-        def show(prediction: ConformalIdentification | None, instead: str = "") -> None:
-            if self._asked is asked:
-                self.prediction, self.no_prediction = prediction, instead
-                self.classified.emit()
-
         def fail(error: StereofaceError) -> None:
-            show(None, "Nobody is enrolled." if error.code == "empty_gallery" else error.message)
+            is_empty = error.code == "empty_gallery"
+            self._show(None, "Nobody is enrolled." if is_empty else sentence(error.message))
 
+        self.move_on()
         self.classifier, self.confidence = classifier, confidence
-        self._asked = asked = object()
-        show(None, "Comparing…" if self.seen else "No face yet")
+        self._show(None, "Comparing…" if self.seen else "No face yet")
         if self.seen:
-            job = self._console.office.classify(self.seen, classifier, confidence)
-            self._console.watch(job, show, fail)
+            asked = self.seen, classifier, confidence, self.progress()
+            self.run(lambda: self._classifier.classify(*asked), self._show, fail)
 
     def export(self, kind: str, seen: Sighting, file: Path) -> None:
-        job = self._console.office.do(lambda _: EXPORTS[kind][1](file, seen.face))
-        self._console.change(job, f"Saved {file}")
+        office = self._console.office
+
+        def write(site: Site) -> None:
+            office.require_unlocked()
+            EXPORTS[kind][1](new_file_outside(site, file), seen.face)
+
+        self._console.change(office.do(write), f"Saved {file}")
 
     def caveat(self) -> str:
         if self.seen is None:
@@ -85,7 +98,7 @@ class MeasuringPresenter(Presenter):
             rows.append([plain, f"{value} mm", f"± {expanded} mm"])
         return rows
 
-    def budget(self, number: int) -> Bars:
+    def budget(self, number: int) -> list[Bar]:
         if self.seen is None:
             return []
         distance = list(self.seen.face.uncertainty.distances.values())[number]
@@ -94,7 +107,7 @@ class MeasuringPresenter(Presenter):
             for each in distance.budget.contributions
         ]
 
-    def prediction_set(self) -> Bars:
+    def prediction_set(self) -> list[Bar]:
         candidates = self.prediction.candidates if self.prediction else ()
         return [(each.name, each.p_value, f"p = {each.p_value:.2f}") for each in candidates]
 
@@ -111,6 +124,17 @@ class MeasuringPresenter(Presenter):
         most = 100 * result.examples // (result.examples + 1)
         return f"{best} Everyone is listed: {result.examples} examples support {most}% at most."
 
+    def _classify_again(self) -> None:
+        self.classify(self.classifier, self.confidence)
+
+    def _show(self, prediction: ConformalIdentification | None, instead: str = "") -> None:
+        self.prediction, self.no_prediction = prediction, instead
+        self.classified.emit()
+
+    def _show_progress(self, done: int, total: int) -> None:
+        if self.busy:
+            self._show(None, f"Preparing the enrolled people, once: {done:,} of {total:,}…")
+
     def _follow(self) -> None:
         report = self._console.report
         if not (self._is_wanted and report and (seen := report.state.seen)):
@@ -120,4 +144,4 @@ class MeasuringPresenter(Presenter):
         elif isinstance(seen, Sighting):
             self._is_wanted, self.seen, self.mask = False, seen, report.mask
             self.measured.emit()
-            self.classify(self.classifier, self.confidence)
+            self._classify_again()

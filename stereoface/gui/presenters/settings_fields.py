@@ -1,5 +1,6 @@
 """The settings that the console offers, and which of them a form has changed."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ class Field(NamedTuple):
     options: tuple[str, ...] = ()
 
 
-OUTPUT_TITLES = {"relay": "Modbus relay", "osdp": "OSDP reader", "mqtt": "MQTT, over TLS"}
+OUTPUT_TITLES = {"relay": "Modbus relay", "osdp": "OSDP reader", "mqtt": "MQTT over TLS"}
 OUTPUT_FIELDS = {
     "relay": [
         Field("relay.port", "Serial port", "such as /dev/ttyUSB0"),
@@ -64,18 +65,39 @@ def texts(settings: DoorSettings) -> dict[str, str]:
     return held
 
 
-def output_changes(
+def changes(
+    settings: DoorSettings,
+    general: Mapping[str, Any],
+    in_use: Mapping[str, bool],
+    typed: Mapping[str, str],
+) -> dict[str, Any]:
+    """Only what differs from `settings`, so that another program's changes are not undone."""
+    changed = {name: value for name, value in general.items() if value != getattr(settings, name)}
+    return changed | _output_changes(settings, in_use, typed)
+
+
+def by_labels(message: str) -> str:
+    """A refusal, with the fields named as the form names them."""
+    labels = {
+        name: f"{OUTPUT_TITLES[output]} ({label})"
+        for output, fields in OUTPUT_FIELDS.items()
+        for name, label, *_ in fields
+    }
+    return re.sub(r"\w+\.\w+(?=:)", lambda found: labels.get(found[0], found[0]), message)
+
+
+def _output_changes(
     settings: DoorSettings, in_use: Mapping[str, bool], typed: Mapping[str, str]
 ) -> dict[str, Any]:
-    changes: dict[str, Any] = {}
+    changed: dict[str, Any] = {}
     before = texts(settings)
     for output, fields in OUTPUT_FIELDS.items():
         was_on = getattr(settings, output) is not None
         if not in_use[output]:
-            changes |= {output: None} if was_on else {}
+            changed |= {output: None} if was_on else {}
             continue
         for name, *_ in fields:
             text = typed[name] if name in SECRETS else typed[name].strip()
             if text != before[name] if was_on else text:
-                changes[name] = text or None
-    return changes
+                changed[name] = text or None
+    return changed

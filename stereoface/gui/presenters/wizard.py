@@ -1,36 +1,30 @@
 """The wizard's steps, and the work behind them. Nothing is written before the last."""
 
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from stereoface.access.office import Overview
 from stereoface.arrays import Array
 from stereoface.calibration.checking import Check
-from stereoface.capture.profiles import Profile, read_profile
-from stereoface.capture.source import StereoSource
+from stereoface.capture.profiles import Profile
 from stereoface.errors import StereofaceError
 from stereoface.geometry.board import parse_board
 from stereoface.geometry.rig import Rig
 from stereoface.geometry.rig_file import read_rig
 from stereoface.gui.presenters.admin import Admin
-from stereoface.gui.presenters.feed import Feed
-from stereoface.gui.presenters.jobs import Done, Failed, Presenter, sentence
-from stereoface.site.ownership import own_site
+from stereoface.gui.presenters.jobs import Done
+from stereoface.gui.presenters.wizard_cameras import SIMULATED, CameraChoice
+from stereoface.gui.presenters.worker import Worker
 from stereoface.workflows.calibrating import Calibration, calibrate, save_rig
 from stereoface.workflows.calibration_bench import Bench, Headway, worst_check, write_board
 from stereoface.workflows.commissioning import check_new_site, commission
 from stereoface.workflows.options import Options
 
 STEPS = "Site", "Cameras", "Board", "Capture", "Result", "Check", "Save"
-SIMULATED = Profile(backend="simulated", source="empty")
 USUAL_BOARD = "chessboard:9x6:18"
-_REST_MS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,21 +37,19 @@ class Errand:
     cameras: Profile | None = None  # to begin with
 
 
-class WizardPresenter(Presenter):
+class WizardPresenter(Worker):
     stepped = Signal()
-    changed = Signal()  # anything that the step in view shows
-    progressed = Signal(int, int)
     finished = Signal(object)  # a new site's key file, or the rig file; None if saved in the site
 
     def __init__(self, parent: QObject, errand: Errand) -> None:
-        super().__init__(parent)
-        self.errand, self.feed, present = errand, Feed(self), errand.present
+        super().__init__(parent, "wizard")
+        self.errand, present, admin = errand, errand.present, errand.admin
         self.steps = STEPS if errand.new_site else STEPS[1:]
-        self.step, self.problem, self.busy = self.steps[0], "", False
-        self.folder, self.password = errand.new_site, ""
-        self.profile = errand.cameras or (present and present.cameras) or SIMULATED
-        self.found: list[tuple[str, str]] = []
-        self.connected = False
+        self.step, self.folder, self.password = self.steps[0], errand.new_site, ""
+        site = admin.office.folder if admin else None
+        self._bench = Bench(present.rig if present else None, site)
+        profile = errand.cameras or (present and present.cameras) or SIMULATED
+        self.cameras = CameraChoice(self, self._bench, profile, lambda: self.board)
         history = present and present.rig.provenance
         self.board, self.recording = history.board if history else USUAL_BOARD, Path()
         self.method = "guided"  # or folder, file or keep
@@ -66,34 +58,28 @@ class WizardPresenter(Presenter):
         self.rig: Rig | None = None
         self.check: Check | None = None
         self.check_corners_px: Array | None = None
-        self._bench, self._held = Bench(present.rig if present else None), ExitStack()
-        self._thread = ThreadPoolExecutor(1, "wizard")
-        self._turn = 0  # results that were asked for in an earlier turn are dropped
         self._trail: list[str] = []
         self._captured_with: object = None
 
     def start(self) -> None:
         self._enter(self.step)
 
-    def close(self) -> None:
-        """It waits until the cameras and the site are free."""
-        super().close()
-        self.feed.close()
-        self._turn += 1
-        self._thread.submit(self._bench.close)
-        self._thread.submit(self._held.close)
-        self._thread.shutdown()
+    def release(self) -> Future[None]:
+        """Close. It is done once the cameras and the site are free."""
+        self.cameras.feed.close()
+        return self.finish(self._bench.close)
 
     @property
     def has_unsaved_work(self) -> bool:
         return bool(self.calibration or (self.headway and self.headway.guidance.views))
 
     @property
-    def can_go_back(self) -> bool:
-        return bool(self._trail) and not (self.busy and self.step == "Save")
+    def is_saving(self) -> bool:
+        return self.busy and self.step == "Save"
 
-    def forget_work(self) -> None:
-        self.calibration = self.headway = None
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._trail) and not self.is_saving
 
     def back(self) -> None:
         self._enter(self._trail.pop())
@@ -116,65 +102,16 @@ class WizardPresenter(Presenter):
             self.folder, self.password = path, password
             self.go("Cameras")
 
-        self._work(check, done)
-
-    def use_profile_file(self, file: Path) -> None:
-        self._work(lambda: read_profile(file), self.use_cameras)
-
-    def use_cameras(self, profile: Profile, search: bool = True) -> None:
-        """Without serial numbers, the first two that are found."""
-
-        def find() -> list[tuple[str, str]]:
-            if self.errand.admin:
-                self._held.close()
-                self._held.enter_context(own_site(self.errand.admin.office.folder))
-            return self._bench.find(profile) if search else self.found
-
-        def connect(found: list[tuple[str, str]]) -> None:
-            self.found, serials = found, [serial for serial, _ in found]
-            if len(serials) >= 2 and not profile.serials:
-                self.profile = profile.changed(serials=serials[:2])
-            chosen = self.profile
-            self._work(lambda: self._bench.connect(chosen, self.board), show)
-
-        def show(source: StereoSource) -> None:
-            self.connected = True
-            self.feed.follow(source)
-
-        def fail(error: StereofaceError) -> None:
-            self.found = []
-            self._fail(error)
-
-        self.profile, self.connected = profile, False
-        self._turn += 1
-        self.feed.follow(None, "No picture")
-        self._work(find, connect, fail)
-
-    def pick_camera(self, view: int, serial: str) -> None:
-        """Picking the other view's camera swaps the two."""
-        serials = list(self.profile.serials or ("", ""))
-        if serials[1 - view] == serial:
-            serials.reverse()
-        serials[view] = serial
-        if all(serials):
-            self.use_cameras(self.profile.changed(serials=serials), search=False)
-
-    def set_exposure(self, exposure_ms: float | None) -> None:
-        if exposure_ms != self.profile.exposure_ms:
-            self.use_cameras(self.profile.model_copy(update={"exposure_ms": exposure_ms}), False)
-
-    def set_on_sides(self, on_sides: bool) -> None:
-        geometry = {**self.profile.geometry.model_dump(), "on_sides": on_sides}
-        self.use_cameras(self.profile.changed(geometry=geometry), search=False)
+        self.run(check, done)
 
     def save_board(self, board: str, paper: str, file: Path, done: Done) -> None:
-        self._work(lambda: write_board(file, board, paper), done)
+        self.run(lambda: write_board(file, board, paper), done)
 
     def use_board(self, board: str, method: str, path: Path | None = None) -> None:
         """`path` is the recorded folder or the rig file, for the methods that take one."""
 
         def prepare() -> tuple[str, Rig | None]:
-            if method == "guided" and not self.connected:
+            if method == "guided" and not self.cameras.connected:
                 raise StereofaceError("no_camera", "no cameras are open; go back and choose two")
             present = self.errand.present.rig if self.errand.present and method == "keep" else None
             return parse_board(board).spec, read_rig(path) if path and method == "file" else present
@@ -184,15 +121,15 @@ class WizardPresenter(Presenter):
             self.recording = path or Path()
             self.go("Check" if self.rig else "Capture")
 
-        self._work(prepare, done)
+        self.run(prepare, done)
 
     def capture_afresh(self) -> None:
         self._captured_with = None
         self._enter("Capture")
 
     def finish_capture(self) -> None:
-        self._turn += 1
-        self._work(self._bench.finish, self._show_result, self._capture_more)
+        self.move_on()
+        self.run(self._bench.finish, self._show_result, self._capture_more)
 
     def check_again(self) -> None:
         self._enter("Check")
@@ -200,39 +137,39 @@ class WizardPresenter(Presenter):
     def check_folder(self, folder: Path) -> None:
         rig = self.rig
         assert rig is not None
-        self._turn += 1
+        self.move_on()
         self.check = self.check_corners_px = None
         options = self._options()
-        self._work(lambda: (worst_check(folder, rig, self.board, options), None), self._show_check)
+        self.run(lambda: (worst_check(folder, rig, self.board, options), None), self._show_check)
 
     def save(self, file: Path | None = None) -> None:
         """In the site; or, where there is none, in `file`."""
         rig, admin, folder = self.rig, self.errand.admin, self.folder
-        cameras = self.profile if self.connected else None
+        cameras = self.cameras.chosen
         assert rig is not None
         if admin:
-            admin.guard(lambda: self._await(admin.office.equip(rig, cameras), self.finished.emit))
+            self.await_job(admin.office.equip(rig, cameras), self.finished.emit)
         elif folder:
-            self._work(lambda: commission(folder, self.password, rig, cameras), self.finished.emit)
+            self.run(lambda: commission(folder, self.password, rig, cameras), self.finished.emit)
         elif file:
-            self._work(lambda: save_rig(file, rig), lambda _: self.finished.emit(file))
+            self.run(lambda: save_rig(file, rig), lambda _: self.finished.emit(file))
 
     def save_copy(self, file: Path) -> None:
         rig = self.rig
         assert rig is not None
-        self._work(lambda: save_rig(file, rig), lambda _: self.told.emit("good", f"Saved {file}"))
+        self.run(lambda: save_rig(file, rig), lambda _: self.told.emit("good", f"Saved {file}"))
 
     def _enter(self, step: str) -> None:
-        self._turn += 1
-        self.step, self.problem, self.busy = step, "", False
-        self.feed.wants_aids = step == "Cameras"
-        if step == "Cameras" and not self.connected:
-            self.use_cameras(self.profile)
+        self.move_on()
+        self.step = step
+        self.cameras.feed.wants_aids = step == "Cameras"
+        if step == "Cameras" and not self.cameras.connected:
+            self.cameras.use(self.cameras.profile)
         elif step == "Capture":
             self._begin_capture()
         elif step == "Check":
             self.check = self.check_corners_px = None
-            if self.connected:
+            if self.cameras.connected:
                 self._check()
         self.stepped.emit()
         self.changed.emit()
@@ -240,12 +177,12 @@ class WizardPresenter(Presenter):
     def _begin_capture(self) -> None:
         board, folder, options = self.board, self.recording, self._options()
         if self.method == "folder":
-            return self._work(lambda: calibrate(folder, board, None, options), self._show_result)
-        setup = board, self.profile.model_dump(exclude={"exposure_ms"})
+            return self.run(lambda: calibrate(folder, board, None, options), self._show_result)
+        setup = board, self.cameras.profile.model_dump(exclude={"exposure_ms"})
         if setup != self._captured_with:
             self._captured_with, self.headway = setup, None
-            self._thread.submit(self._bench.begin, board)
-        self._repeat(self._bench.capture, self._show_headway)
+            self.submit(lambda: self._bench.begin(board))
+        self.repeat(self._bench.capture, self._show_headway)
 
     def _show_headway(self, headway: Headway) -> bool:
         had_target = self.headway and self.headway.guidance.target
@@ -265,61 +202,11 @@ class WizardPresenter(Presenter):
     def _check(self) -> None:
         rig = self.rig
         assert rig is not None
-        self._repeat(lambda: self._bench.check(rig, self.board), self._show_check)
+        self.repeat(lambda: self._bench.check(rig, self.board), self._show_check)
 
     def _show_check(self, result: tuple[Check, Array | None]) -> bool:
         self.check, self.check_corners_px = result
         return False
 
-    def _repeat(self, work: Callable[[], Any], goes_on: Callable[[Any], bool]) -> None:
-        """Through faults too, since an unplugged camera may come back."""
-        turn = self._turn
-
-        def again() -> None:
-            if turn == self._turn:
-                self._await(self._thread.submit(work), done, failed, busy=False)
-
-        def done(result: object) -> None:
-            if goes_on(result):
-                QTimer.singleShot(_REST_MS, self, again)
-
-        def failed(error: StereofaceError) -> None:
-            self._fail(error)
-            QTimer.singleShot(3 * _REST_MS, self, again)
-
-        again()
-
-    def _work(self, work: Callable[[], Any], done: Done, failed: Failed | None = None) -> None:
-        self._await(self._thread.submit(work), done, failed)
-
-    def _await(
-        self, job: Future, done: Done, failed: Failed | None = None, busy: bool = True
-    ) -> None:
-        turn = self._turn
-
-        def settle(action: Done, result: object) -> None:
-            if turn == self._turn:
-                self.busy, self.problem = False, ""
-                action(result)
-                self.changed.emit()
-
-        self.watch(
-            job, lambda result: settle(done, result), lambda e: settle(failed or self._fail, e)
-        )
-        if busy:
-            self.busy, self.problem = True, ""
-            self.changed.emit()
-
-    def _fail(self, error: StereofaceError) -> None:
-        self.problem = sentence(error.message)
-
     def _options(self) -> Options:
-        """Their progress ends the work once the user has left the step."""
-        turn = self._turn
-
-        def progress(_: str, done: int, total: int) -> None:
-            if turn != self._turn:
-                raise StereofaceError("cancelled", "cancelled")
-            self.soon(lambda: self.progressed.emit(done, total))
-
-        return Options(jobs=1, progress=progress)  # other threads would work on regardless
+        return Options(progress=self.progress())

@@ -7,14 +7,13 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from stereoface.gui.presenters.headline import Bar
 from stereoface.gui.theme import colour
 from stereoface.gui.views.live_view import polygon, round_pen
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-
-Bar = tuple[str, float, str]  # its name, its length from 0 to 1, and its figure
 
 
 class Bars(QWidget):
@@ -99,7 +98,7 @@ class Trend(QWidget):
             for number in range(len(xs) - 1, -1, -1 - len(xs) // 7):
                 below = QRectF(xs[number] - 40, self.height() - line_px, 80, line_px)
                 painter.drawText(below, _CENTRED, f"view {views[number]:.0f}")
-                above = below.translated(0, ys[number] - self.height() - 5)
+                above = below.translated(14 * (number > 0), ys[number] - self.height() - 5)
                 painter.drawText(above, _CENTRED, f"{values_mm[number]:.2g}")
             pen = round_pen(colour("good"), 1)
             pen.setStyle(Qt.PenStyle.DashLine)

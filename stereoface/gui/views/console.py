@@ -54,7 +54,7 @@ class Console(QWidget):
             *self._tabs.values(),
             None,
             *(practice if is_practice else []),
-            button("&Visitor view", lambda: self.visitor_view.present(self)),
+            button("&Visitor view", self._toggle_visitor_view),
             button("Light or dark", self.theme_toggled.emit),
             self._lock,
             self._lock_state,
@@ -71,10 +71,25 @@ class Console(QWidget):
 
     def go(self, page: QWidget) -> None:
         self._mark_tab()
+        if page is self.page:  # it would lose what it holds
+            return
         if page in (self.settings, self.enrol):
             self.presenter.admin.guard(lambda: self._show(page))
         else:
             self._show(page)
+
+    def release(self) -> None:
+        """It waits until the cameras and the site are free."""
+        self.visitor_view.close()
+        classifying = self.measure.presenter.release()
+        self.presenter.close()
+        classifying.exception()
+
+    def _toggle_visitor_view(self) -> None:
+        if self.visitor_view.isVisible():
+            self.visitor_view.close()
+        elif self.visitor_view.present(self) and self.page is not self.enrol:
+            self.presenter.admin.lock()  # Esc would hand the unlocked console to a visitor
 
     def _show(self, page: QWidget) -> None:
         self.enrol.presenter.set_open(page is self.enrol)
@@ -84,7 +99,7 @@ class Console(QWidget):
         elif page is self.enrol:
             self.enrol.clear()
         elif page is self.settings:
-            self.settings.load()
+            self.settings.enter()
         self.simulator.hide()
         # Or the tallest page's height would be added to that of the simulator, which it never has.
         tall = QSizePolicy.Policy.Preferred if page is self.settings else QSizePolicy.Policy.Ignored

@@ -2,19 +2,23 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QWidget
 
 from stereoface.errors import StereofaceError
 from stereoface.gui.presenters.jobs import Presenter, sentence
-from stereoface.gui.views.parts import Label, Part, button, column, field, form, row
+from stereoface.gui.views.parts import Label, Part, button, column, row
 
 _NOTICE_MS = 8000
 
 
 class Question(QDialog):
+    outlasts_lock = False  # only one that needs no password may
+
     def __init__(
         self, parent: QWidget, title: str, words: str, yes: str, *parts: Part, danger: bool = False
     ) -> None:
@@ -25,11 +29,16 @@ class Question(QDialog):
         self.yes = button(yes, self.answer, "danger" if danger else "primary")
         self.no = button("Cancel", self.reject)
         texts = Label(title, "lead"), Label(words)
+        texts[1].setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         buttons = row(None, self.no, self.yes)
         self.setLayout(column(*texts, *parts, self.problem, buttons, gap=12, margin=20))
         self.setFixedWidth(36 * self.font().pixelSize())
         self.problem.hide()
         (self.no if danger else self.yes).setDefault(True)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._fit()
+        super().showEvent(event)
 
     def answer(self) -> None:
         self.accept()
@@ -57,45 +66,21 @@ class Question(QDialog):
         self.problem.say("bad", words)
         self.problem.show()
         self.yes.setEnabled(True)
-        self.adjustSize()
+        self._fit()
+
+    def _fit(self) -> None:
+        """Qt's own hint is for a narrower dialog, whose words would take more lines."""
+        self.setFixedHeight(self.heightForWidth(self.width()))
 
 
-class PasswordQuestion(Question):
-    """It asks for the `present` password, a `new` one twice, or both. It stays until accepted."""
-
-    def __init__(
-        self,
-        parent: QWidget,
-        words: str,
-        submit: Callable[[list[str], Question], None],
-        *,
-        present: bool,
-        new: bool,
-    ) -> None:
-        names = ["Password"] * present + ["New password", "The same again"] * new
-        self._fields = [field(name, secret=True) for name in names]
-        title = "Choose the administrator's password" if new else "Administrator's password"
-        fields = form(*zip(names, self._fields, strict=True))
-        super().__init__(parent, title, words, "Set password" if new else "Unlock", fields)
-        self._submit, self._new = submit, new
-        self._fields[0].setFocus()
-
-    def answer(self) -> None:
-        typed = [each.text() for each in self._fields]
-        if self._new and typed.pop() != typed[-1]:
-            self.refuse("The two new passwords differ.")
-        else:
-            self._submit(typed, self)
-
-    def refuse(self, words: str) -> None:
-        super().refuse(words)
-        for each in self._fields:
-            each.clear()
-        self._fields[0].setFocus()
+def ask_to_leave(parent: QWidget, words: str, leave: Callable[[], object]) -> None:
+    question = Question(parent, "Leave without saving?", words, "Leave", danger=True)
+    question.no.setText("Stay")
+    question.then(leave)
 
 
 class Notice(QFrame):
-    """A line along the window's foot. Bad news stays until it is dismissed."""
+    """A line along the window's foot. Bad news stays until it is dismissed, work until it ends."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -110,7 +95,7 @@ class Notice(QFrame):
         self.words.say(tone, words)
         self.show()
         self._timer.stop()
-        if tone != "bad":
+        if tone not in ("bad", "quiet"):
             self._timer.start()
 
 
@@ -126,13 +111,23 @@ def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], 
     dialog.open()
 
 
-def choose_new_file(parent: QWidget, title: str, name: str, then: Callable[[Path], object]) -> None:
+def choose_new_file(
+    parent: QWidget, title: str, name: str, then: Callable[[Path], object], replaces: bool = True
+) -> None:
+    """Unless `then` `replaces` a file that exists, the dialog does not offer to."""
     suffix = Path(name).suffix
     dialog = _file_dialog(parent, title, f"{suffix[1:].upper()} files (*{suffix})", then)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(name)
     dialog.open()
+
+
+def choose_export(parent: QWidget, title: str, name: str, then: Callable[[Path], object]) -> None:
+    """An export never replaces a file, so its name bears the time."""
+    dated = name.replace(".", f"-{datetime.now():%Y-%m-%d-%H%M%S}.")
+    choose_new_file(parent, title, dated, then, replaces=False)
 
 
 def _file_dialog(

@@ -8,7 +8,8 @@ from stereoface.gui.views.charts import Bars
 from stereoface.gui.views.dialogs import Question
 from stereoface.gui.views.live_view import LivePair, Overlay
 from stereoface.gui.views.mask_view import MaskView
-from stereoface.gui.views.parts import Label, Table, button, card, column, field, row, sharing
+from stereoface.gui.views.parts import Label, button, card, column, field, row, sharing
+from stereoface.gui.views.tables import Table
 
 
 def face_pair(presenter: ConsolePresenter) -> LivePair:
@@ -17,7 +18,7 @@ def face_pair(presenter: ConsolePresenter) -> LivePair:
 
     def follow() -> None:
         if report := presenter.report:
-            face = report.state.face
+            face = None if presenter.is_stalled else report.state.face
             live.draw_over(Overlay(face.points_px if face else None), report.quarter_turns)
 
     presenter.changed.connect(follow)
@@ -30,13 +31,16 @@ class DoorPage(QWidget):
         self._presenter = presenter
         self.banner, self.live, self.mask_view = Banner(), face_pair(presenter), MaskView()
         self.list, self.health = Bars("Classification list"), [Label() for _ in range(3)]
-        self.recent = Table("Recent events", ["Time", "Event", "Who or why"], wide=2)
+        self.recent = Table(
+            "Recent events", ["Time", "Event", "Who or why"], wide=2, empty="None yet"
+        )
         self.recent.setHeaderHidden(True)
         self._retry = button("Try again", presenter.start)
         self._cameras = button("Choose cameras…", presenter.calibration_wanted.emit)
         by_hand = button("&Open the door\nby hand…", self._ask_to_open)
         by_hand.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
-        mask = card("3D mask", (self.mask_view, 1), Label("Drag, or use the arrow keys.", "quiet"))
+        turning = Label("The latest face. To turn it, drag or use the arrow keys.", "quiet")
+        mask = card("3D mask", (self.mask_view, 1), turning)
         caption = Label(
             "The latest visit, by shape alone. "
             "CL is each one's share of the list, and never opens the door.",
@@ -56,8 +60,7 @@ class DoorPage(QWidget):
     def _refresh(self) -> None:
         presenter, listing = self._presenter, self._presenter.listing
         self.banner.show_headline(presenter.headline)
-        if presenter.report and presenter.report.mask:
-            self.mask_view.show_mask(presenter.report.mask)
+        self.mask_view.show_mask(presenter.mask)
         candidates = listing.candidates if listing else ()
         instead = "Nobody enrolled has this shape." if listing else "Nobody has been compared yet."
         self.list.show_bars([(c.name, c.cl, f"CL {c.cl:.2f}") for c in candidates], instead)
@@ -70,5 +73,6 @@ class DoorPage(QWidget):
         note = field("Reason", "Reason, if you wish")
         words = "This is logged. The reason stays in the log, so leave names out of it."
         question = Question(self, "Open the door by hand?", words, "Open the door", note)
+        question.outlasts_lock = True
         question.then(lambda: self._presenter.open_by_hand(note.text()))
         note.setFocus()

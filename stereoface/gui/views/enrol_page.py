@@ -76,5 +76,6 @@ class EnrolPage(QWidget):
         self.leave.setText("Go to the door" if stage == "done" else "Cancel")
         self.leave.setEnabled(stage != "store")
         self._bar.setValue(presenter.taken)
-        taken = f"{presenter.taken} of {CAPTURES} taken. It takes about ten seconds."
+        taken = f"{presenter.taken} of {CAPTURES} taken."
+        taken += " It takes about ten seconds." if presenter.taken < CAPTURES else ""
         self._taken.setText(taken if is_ready else "First give a name, and record their consent.")

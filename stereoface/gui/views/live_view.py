@@ -54,6 +54,12 @@ class LiveView(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         feed.changed.connect(self._refresh)
 
+    def showEvent(self, event: object) -> None:
+        self._feed.set_shown(self, True)
+
+    def hideEvent(self, event: object) -> None:
+        self._feed.set_shown(self, False)
+
     def _refresh(self) -> None:
         self.update()
 

@@ -41,7 +41,7 @@ class MaskView(QWidget):
 
     def show_mask(self, mask: tuple[Array, Array] | None) -> None:
         """The points of a head that faces us, and each one's u."""
-        if mask is None and self.mask_mm is None:
+        if (mask[0] if mask else None) is self.mask_mm:
             return
         self.mask_mm, self._u_mm = mask or (None, self._u_mm)
         if self.mask_mm is not None and not len(self._facets):

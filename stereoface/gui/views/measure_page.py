@@ -8,10 +8,11 @@ from stereoface.geometry.distances import DISTANCE_ENDS
 from stereoface.gui.presenters.console import ConsolePresenter
 from stereoface.gui.presenters.measuring import EXPORTS, MeasuringPresenter
 from stereoface.gui.views.charts import Bars
-from stereoface.gui.views.dialogs import choose_new_file
+from stereoface.gui.views.dialogs import choose_export
 from stereoface.gui.views.door_page import face_pair
 from stereoface.gui.views.mask_view import MaskView
-from stereoface.gui.views.parts import Label, Table, button, card, choice, column, row, sharing
+from stereoface.gui.views.parts import Label, button, card, choice, column, row, sharing
+from stereoface.gui.views.tables import Table
 
 _CLASSIFIERS = {"POEM": "poem", "SIFT": "sift", "Combined": "combined", "Embedding": "embedding"}
 _CONFIDENCES = 0.95, 0.99, 0.9, 0.8
@@ -21,8 +22,9 @@ class MeasurePage(QWidget):
     def __init__(self, console: ConsolePresenter) -> None:
         super().__init__()
         self.presenter = presenter = MeasuringPresenter(console)
+        self._admin = console.admin
         self._status, self.mask_view, self.verdict = Label(), MaskView(), Label()
-        self.table = Table("Distances", ["Distance", "Value", "95% within"])
+        self.table = Table("Distances", ["Distance", "Value", "95% within"], empty="No face yet")
         self.budget, self.members = Bars("Uncertainty budget"), Bars("Prediction set")
         self.classifier = choice("Classifier", _CLASSIFIERS.items())
         self.confidence = choice("Confidence", ((f"at {c:.0%}", c) for c in _CONFIDENCES))
@@ -32,7 +34,10 @@ class MeasurePage(QWidget):
         head = row(title, measure, (self._status, 1), export, *self._exports)
         self._of = Label(role="quiet")
         options = row(Label("Conformal prediction", "heading"), self.classifier, self.confidence)
-        meaning = Label("A member is in this set that often. A p-value is no probability.", "quiet")
+        meaning = Label(
+            "Someone enrolled is in their set that often. A p-value is no probability.",
+            "quiet",
+        )
         top = row(
             sharing(card("Live", face_pair(console)), 5),
             sharing(card("As measured", self.mask_view), 3),
@@ -44,7 +49,7 @@ class MeasurePage(QWidget):
         self.setFocusProxy(measure)
         for each in (self.classifier, self.confidence):
             each.currentIndexChanged.connect(self._classify)
-        self.table.currentItemChanged.connect(self._show_budget)
+        self.table.itemSelectionChanged.connect(self._show_budget)
         presenter.waiting.connect(partial(self._status.say, "quiet"))
         presenter.measured.connect(self._show_face)
         presenter.classified.connect(self._show_prediction)
@@ -78,4 +83,4 @@ class MeasurePage(QWidget):
     def _export(self, kind: str) -> None:
         assert self.presenter.seen is not None
         export = partial(self.presenter.export, kind, self.presenter.seen)
-        choose_new_file(self, "Export", EXPORTS[kind][0], export)
+        self._admin.guard(lambda: choose_export(self, "Export", EXPORTS[kind][0], export))

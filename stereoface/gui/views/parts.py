@@ -10,14 +10,11 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
     QFrame,
-    QHeaderView,
     QLabel,
     QLayout,
     QLineEdit,
     QPushButton,
     QSizePolicy,
-    QTreeWidget,
-    QTreeWidgetItem,
     QWidget,
 )
 
@@ -44,7 +41,7 @@ class Label(QLabel):
 
     def say(self, tone: str, words: str) -> None:
         self.set_role(tone)
-        self.setText(words if tone == "quiet" or not words else f"{MARKS[tone]}  {words}")
+        self.setText(words if tone in ("", "quiet") or not words else f"{MARKS[tone]}  {words}")
 
 
 def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
@@ -116,39 +113,6 @@ def sharing(widget: QWidget, share: int) -> tuple[QWidget, int]:
     """Its width is its share of the row whatever it holds, so that nothing jumps about."""
     widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return widget, share
-
-
-class Table(QTreeWidget):
-    def __init__(self, name: str, columns: Sequence[str], wide: int = 0) -> None:
-        """The `wide` column takes the spare room."""
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setHeaderLabels(list(columns))
-        self.setRootIsDecorated(False)
-        self.setUniformRowHeights(True)
-        self.setAllColumnsShowFocus(True)
-        header = self.header()
-        header.setStretchLastSection(False)
-        header.setResizeContentsPrecision(30)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(wide, QHeaderView.ResizeMode.Stretch)
-        self.rows: list[Sequence[str]] = []
-
-    @property
-    def chosen(self) -> int:
-        """The row's number, or -1."""
-        return self.currentIndex().row()
-
-    def fill(self, rows: Iterable[Sequence[str]], chosen: int = -1) -> None:
-        rows = list(rows)
-        self.blockSignals(True)
-        if rows != self.rows:
-            self.rows = rows
-            self.clear()
-            self.addTopLevelItems([QTreeWidgetItem(list(cells)) for cells in rows])
-        if item := self.topLevelItem(chosen):
-            self.setCurrentItem(item)
-        self.blockSignals(False)
 
 
 def order_tabs(page: QWidget) -> None:

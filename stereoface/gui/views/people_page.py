@@ -9,10 +9,9 @@ from stereoface.errors import StereofaceError
 from stereoface.gui.presenters.console import ConsolePresenter
 from stereoface.gui.theme import MARKS
 from stereoface.gui.views.dialogs import Question
-from stereoface.gui.views.parts import Label, Table, button, card, column, field, row
+from stereoface.gui.views.parts import Label, button, card, column, field, row
+from stereoface.gui.views.tables import Pager, Table
 from stereoface.site.people import Person
-
-_MOST_ROWS = 200
 
 
 class PeoplePage(QWidget):
@@ -22,15 +21,17 @@ class PeoplePage(QWidget):
         self._shown: list[Person] = []
         self.search = field("Search", "Search by name")
         self.table = Table("People", ["Name", "Access", "Last day", "Captures", "Consent"])
+        self._pager = Pager(self.table, "Previous", "Next")
         self.suspend = button("S&uspend", self._toggle_suspension)
         self.erase = button("E&rase…", self._ask_to_erase, "danger")
         add = button("&Enrol a person…", enrol, "primary")
         head = row(Label("People", "title", wrap=False), None, (self.search, 1), add)
-        foot = row((self._count, 1), self.suspend, self.erase)
+        foot = row((self._count, 1), self._pager, self.suspend, self.erase)
         self.setLayout(column(head, (card("", self.table, foot), 1)))
         self.setFocusProxy(self.search)
-        self.search.textChanged.connect(self._refresh)
-        self.table.currentItemChanged.connect(self._refresh_buttons)
+        self.search.textChanged.connect(lambda: self._pager.go(0))
+        self._pager.turned.connect(self._refresh)
+        self.table.itemSelectionChanged.connect(self._refresh_buttons)
         presenter.overview_changed.connect(self._refresh)
 
     @property
@@ -43,11 +44,13 @@ class PeoplePage(QWidget):
             found = matching(people, self.search.text())
         except StereofaceError:  # no name could hold such text
             found = []
-        earlier, self._shown = self._person, found[:_MOST_ROWS]
+        earlier, self._shown = self._person, self._pager.cut(found)
         ids = [person.id for person in self._shown]
         chosen = ids.index(earlier.id) if earlier and earlier.id in ids else -1
         self.table.fill(map(_cells, self._shown), chosen)
-        count = f"{len(ids)} of {len(people)} shown. Choose someone to suspend or erase."
+        first = self._pager.first
+        shown = f"{first + 1:,} to {first + len(ids):,}" if len(ids) < len(found) else len(ids)
+        count = f"{shown} of {len(people):,} shown. Choose someone to suspend or erase."
         self._count.setText(count if people else "Nobody is enrolled yet.")
         self._refresh_buttons()
 
@@ -72,7 +75,9 @@ class PeoplePage(QWidget):
         words = "Their name, pictures and measurements go for good. Their events stay, nameless."
 
         def erase() -> None:
-            presenter.change(presenter.office.erase(person.id), f"{person.name} is erased.")
+            doing = "Erasing… On a large site this holds up the door for a while."
+            job = presenter.office.erase(person.id)
+            presenter.change(job, f"{person.name} is erased.", doing=doing)
 
         presenter.admin.guard(
             lambda: Question(self, f"Erase {person.name}?", words, "Erase", danger=True).then(erase)

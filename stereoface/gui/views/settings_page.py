@@ -1,20 +1,25 @@
 """The site's settings, with a test for each of the door's outputs."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox, QWidget
 
+from stereoface.errors import StereofaceError
 from stereoface.gui.presenters.calibration_words import cameras_words, rig_words
 from stereoface.gui.presenters.console import ConsolePresenter
+from stereoface.gui.presenters.jobs import sentence
 from stereoface.gui.presenters.settings_fields import (
     HIDDEN,
     OUTPUT_FIELDS,
     OUTPUT_TITLES,
-    output_changes,
+    by_labels,
+    changes,
     texts,
 )
-from stereoface.gui.views.dialogs import PasswordQuestion, Question
+from stereoface.gui.views.dialogs import Question
 from stereoface.gui.views.parts import (
     Label,
     button,
@@ -26,6 +31,7 @@ from stereoface.gui.views.parts import (
     row,
     sharing,
 )
+from stereoface.gui.views.passwords import PasswordQuestion
 from stereoface.site.settings import SECRETS, DoorSettings
 
 _STRANGER_RATES = {1e-3, 1e-4, 1e-5, 1e-6}
@@ -38,7 +44,7 @@ class SettingsPage(QWidget):
         self.shadow = QCheckBox("Shadow mode: decide and log, but open nothing")
         self.rate, self.retention = choice("Strangers admitted"), QSpinBox(suffix=" days")
         self.retention.setRange(1, 36500)
-        self._cameras, self._rig = Label(), Label()
+        self._cameras, self._rig, self._unsaved = Label(), Label(), Label()
         self.fields: dict[str, QLineEdit | QComboBox] = {}
         self.in_use = {output: QCheckBox(title) for output, title in OUTPUT_TITLES.items()}
         self.tests = {
@@ -54,9 +60,9 @@ class SettingsPage(QWidget):
         )
         password = button("Change the password…", self._change_password)
         head = row(
-            *(Label("Settings", "title", wrap=False), None),
+            *(Label("Settings", "title", wrap=False), (self._unsaved, 1)),
             password,
-            button("Undo", self.load),
+            button("Undo", self._load),
             button("S&ave", self._save, "primary"),
         )
         general = row(sharing(card("Door", limits, self.shadow), 1), sharing(rig, 1))
@@ -64,13 +70,34 @@ class SettingsPage(QWidget):
         explained = Label("Outputs: a grant goes to each one that is ticked.", "quiet")
         self.setLayout(column(head, general, explained, outputs, None))
         self.setFocusProxy(password)  # the first, since Tab would pass over any before it
+        self._show(self._settings)
+        edits = [self.retention.valueChanged, self.rate.currentIndexChanged]
+        edits += [box.toggled for box in (self.shadow, *self.in_use.values())]
+        for each in self.fields.values():
+            edits.append(
+                each.currentTextChanged if isinstance(each, QComboBox) else each.textChanged
+            )
+        for edited in edits:
+            edited.connect(self._mark_unsaved)
 
-    def load(self) -> None:
-        """It drops whatever was typed."""
+    @property
+    def has_unsaved_work(self) -> bool:
+        return bool(self._changes())
+
+    def enter(self) -> None:
+        """What was typed and not saved is still there, even after the lock has returned."""
         if overview := self._presenter.overview:
             self._cameras.setText(cameras_words(overview.cameras))
             self._rig.setText(rig_words(overview.rig))
+        if not self.has_unsaved_work:
+            self._load()
+
+    def _load(self) -> None:
+        if overview := self._presenter.overview:
             self._show(overview.settings)
+
+    def _mark_unsaved(self) -> None:
+        self._unsaved.say("warn", "Not saved yet" if self.has_unsaved_work else "")
 
     def _output_card(self, output: str) -> QWidget:
         rows = []
@@ -104,25 +131,41 @@ class SettingsPage(QWidget):
                     each.setText(held[name])
                     is_kept = name in HIDDEN and shown.get(name)
                     each.setPlaceholderText("set; type to replace it" if is_kept else hint)
+        self._mark_unsaved()
 
-    def _save(self, then: Callable[[], object] = lambda: None) -> None:
-        def saved(settings: DoorSettings) -> None:
-            self._show(settings)
-            then()
-
+    def _changes(self) -> dict[str, Any]:
         typed = {
             name: each.currentText() if isinstance(each, QComboBox) else each.text()
             for name, each in self.fields.items()
         }
         in_use = {output: box.isChecked() for output, box in self.in_use.items()}
-        changes = {
+        general = {
             "shadow": self.shadow.isChecked(),
             "retention_days": self.retention.value(),
             "stranger_rate": self.rate.currentData(),
-            **output_changes(self._settings, in_use, typed),
         }
-        job = self._presenter.office.change_settings(changes)
-        self._presenter.change(job, "The settings are saved.", saved)
+        return changes(self._settings, general, in_use, typed)
+
+    def _save(self, then: Callable[[], object] = lambda: None) -> None:
+        presenter, days = self._presenter, self.retention.value()
+
+        def save() -> None:
+            presenter.watch(presenter.office.change_settings(self._changes()), saved, refused)
+
+        def saved(settings: DoorSettings) -> None:
+            self._show(settings)
+            presenter.told.emit("good", "The settings are saved.")
+            presenter.refresh()
+            then()
+
+        def refused(error: StereofaceError) -> None:
+            presenter.told.emit("bad", f"Not saved. {sentence(by_labels(error.message))}")
+
+        if days < self._settings.retention_days:
+            words = f"Events from before the last {days} days are deleted for good."
+            Question(self, "Shorten the log?", words, "Shorten it", danger=True).then(save)
+        else:
+            save()
 
     def _test(self, output: str) -> None:
         presenter = self._presenter
@@ -131,13 +174,9 @@ class SettingsPage(QWidget):
     def _change_password(self) -> None:
         presenter = self._presenter
 
-        def submit(typed: list[str], question: Question) -> None:
-            current, new = typed
-            job = presenter.office.set_password(new, current)
-            question.accepted.connect(
-                lambda: presenter.told.emit("good", "The password is changed.")
-            )
-            question.await_job(presenter, job)
+        def submit(present: str, new: str) -> Future[None]:
+            return presenter.office.set_password(new, present)
 
         words = "Give the present one first."
-        PasswordQuestion(self, words, submit, present=True, new=True).open()
+        question = PasswordQuestion(self, presenter.admin, words, submit, present=True, new=True)
+        question.then(lambda: presenter.told.emit("good", "The password is changed."))

@@ -38,7 +38,7 @@ class SimulatorPanel(QWidget):
                 self.fontMetrics().horizontalAdvance(f"{name} 100 px")
             )
         senders = row(
-            Label("Simulate", "heading", wrap=False),
+            Label("Simulate a", "heading", wrap=False),
             self._send,
             self.member,
             button("Stran&ger", lambda: self._visit(None)),

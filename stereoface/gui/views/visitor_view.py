@@ -22,14 +22,15 @@ class VisitorView(QWidget):
         QShortcut(QKeySequence.StandardKey.Cancel, self, self.close)
         presenter.changed.connect(self._refresh)
 
-    def present(self, console: QWidget) -> None:
-        """On another screen than the console's, if there is one."""
+    def present(self, console: QWidget) -> bool:
+        """On another screen than the console's, if there is one. Returns whether there is none."""
         own = console.screen()
         screen = next((each for each in own.virtualSiblings() if each is not own), own)
         self.setGeometry(screen.geometry())
         self._refresh()
         self.showFullScreen()
-        self.activateWindow()
+        (self if screen is own else console).activateWindow()
+        return screen is own
 
     def _refresh(self) -> None:
         report = self._presenter.report

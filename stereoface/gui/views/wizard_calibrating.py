@@ -1,19 +1,19 @@
 """The wizard's last steps: capturing, the result, the check and saving."""
 
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QStackedWidget, QWidget
 
+from stereoface.capture.backends import PHYSICAL
 from stereoface.gui.presenters import calibration_words as words
 from stereoface.gui.presenters.headline import Headline
 from stereoface.gui.presenters.wizard import WizardPresenter
 from stereoface.gui.views.banner import Banner
 from stereoface.gui.views.charts import Bars, Trend
-from stereoface.gui.views.dialogs import choose_folder, choose_new_file
+from stereoface.gui.views.dialogs import Question, choose_folder, choose_new_file
 from stereoface.gui.views.live_view import CAMERA_NAMES, LivePair, Overlay
 from stereoface.gui.views.parts import Label, button, card, column, form, row, sharing
-from stereoface.gui.views.wizard_preparing import Step
+from stereoface.gui.views.wizard_step import Step
 
 _BANNER_LINES = 6
-_LEAST_VIEWS = 5
 
 
 class CaptureStep(Step):
@@ -23,20 +23,22 @@ class CaptureStep(Step):
 
     def __init__(self, presenter: WizardPresenter) -> None:
         super().__init__(presenter)
-        self.banner, self.live = Banner(_BANNER_LINES), LivePair(presenter.feed)
+        self.banner, self.live = Banner(_BANNER_LINES), LivePair(presenter.cameras.feed)
         self.trend, self.coverage, self._views = Trend(), Bars("Coverage"), Label(role="lead")
-        again = button("Start again", presenter.capture_afresh)
+        again = button("Start again…", self._ask_to_restart)
         legend = Label("Yellow outline: the next pose. Green: already covered.", "quiet")
         so_far = card("", row((self._views, 1), again), self.coverage, legend)
         falling = card("Uncertainty of a 100 mm length, in mm", self.trend)
-        guided, recorded, bar = QWidget(), QWidget(), QProgressBar(textVisible=False)
+        guided, recorded = QWidget(), QWidget()
+        self._bar, self._read = QProgressBar(textVisible=False), Label(role="quiet")
         guided.setLayout(column((self.live, 1), row(sharing(so_far, 1), sharing(falling, 1))))
-        recorded.setLayout(column(bar, None))
+        recorded.setLayout(column(self._bar, self._read, None))
         self._pages = QStackedWidget()
         for page in (guided, recorded):
             self._pages.addWidget(page)
         self.setLayout(column(self.banner, (self._pages, 1)))
-        presenter.progressed.connect(lambda done, total: bar.setValue(100 * done // max(total, 1)))
+        presenter.stepped.connect(lambda: self._show_progress(0, 0))
+        presenter.progressed.connect(self._show_progress)
 
     def refresh(self) -> None:
         presenter, headway = self.presenter, self.presenter.headway
@@ -52,8 +54,12 @@ class CaptureStep(Step):
             headline = words.capture_headline(headway.guidance) if headway else waiting
         self.banner.show_headline(headline)
         if headway is None:
+            self.live.draw_over(Overlay())
+            self._views.setText("Views taken: 0")
+            self.coverage.show_bars([])
+            self.trend.show_values((), 1)
             return
-        guidance, size_px = headway.guidance, presenter.feed.pictures.size_px
+        guidance, size_px = headway.guidance, presenter.cameras.feed.pictures.size_px
         target_px = words.target_outlines_px(guidance.target, size_px) if guidance.target else None
         self.live.draw_over(Overlay(None, guidance.corners_px, target_px, headway.covered))
         self._views.setText(f"Views taken: {guidance.views}")
@@ -67,10 +73,20 @@ class CaptureStep(Step):
 
     def can_proceed(self) -> bool:
         headway = self.presenter.headway if self.presenter.method == "guided" else None
-        return headway is not None and headway.guidance.views >= _LEAST_VIEWS
+        return headway is not None and headway.can_finish
 
     def proceed(self) -> None:
         self.presenter.finish_capture()
+
+    def _show_progress(self, done: int, total: int) -> None:
+        self._bar.setValue(100 * done // max(total, 1))
+        solving = " Working out the result…" if done == total else ""
+        self._read.setText(f"{done} of {total} pairs read.{solving}" if total else "")
+
+    def _ask_to_restart(self) -> None:
+        words = "The views taken so far are dropped."
+        question = Question(self, "Start again?", words, "Drop them", danger=True)
+        question.then(self.presenter.capture_afresh)
 
 
 class ResultStep(Step):
@@ -79,15 +95,16 @@ class ResultStep(Step):
 
     def __init__(self, presenter: WizardPresenter) -> None:
         super().__init__(presenter)
-        self.banner, self._lines = Banner(_BANNER_LINES), Label()
+        self.banner, self._lines = Banner(_BANNER_LINES), QPlainTextEdit(readOnly=True)
+        self._lines.setAccessibleName("The result in full")
         self._figures = [(Label(role="title"), Label(role="quiet")) for _ in range(4)]
         tiles = row(*(sharing(card("", *labels), 1) for labels in self._figures))
-        self.setLayout(column(self.banner, tiles, card("In full", self._lines), None))
+        self.setLayout(column(self.banner, tiles, (card("In full", self._lines), 1)))
 
     def refresh(self) -> None:
         if calibration := self.presenter.calibration:
             self.banner.show_headline(words.result_headline(calibration))
-            self._lines.setText("\n\n".join(words.result_lines(calibration)))
+            self._lines.setPlainText("\n\n".join(words.result_lines(calibration)))
             for labels, texts in zip(self._figures, words.result_figures(calibration), strict=True):
                 for label, text in zip(labels, texts, strict=True):
                     label.setText(text)
@@ -100,7 +117,7 @@ class CheckStep(Step):
 
     def __init__(self, presenter: WizardPresenter) -> None:
         super().__init__(presenter)
-        self.banner, self._live = Banner(_BANNER_LINES), LivePair(presenter.feed)
+        self.banner, self._live = Banner(_BANNER_LINES), LivePair(presenter.cameras.feed)
         self._again = button("Check again", presenter.check_again)
         folder = "A folder of board pairs", presenter.check_folder
         recorded = button("Check a recorded folder…", lambda: choose_folder(self, *folder))
@@ -112,14 +129,14 @@ class CheckStep(Step):
             headline = words.check_headline(presenter.check)
         elif presenter.busy:
             headline = Headline("quiet", "Checking…")
-        elif presenter.connected:
+        elif presenter.cameras.connected:
             headline = Headline("quiet", "Show the board to both cameras", presenter.problem)
         else:
             advice = presenter.problem or "No cameras are open, but a recorded folder will do."
             headline = Headline("quiet", "Not checked yet", advice)
         self.banner.show_headline(headline)
         self._live.draw_over(Overlay(corners_px=presenter.check_corners_px))
-        self._again.setEnabled(presenter.connected)
+        self._again.setEnabled(presenter.cameras.connected)
 
     def next_words(self) -> str:
         if self.presenter.check is None:
@@ -152,8 +169,12 @@ class SaveStep(Step):
         presenter, facts, admin = self.presenter, self._facts, self.presenter.errand.admin
         folder = admin.office.folder if admin else presenter.folder
         facts["Where"].setText(str(folder) if folder else "A rig file that you choose")
-        chosen = words.cameras_words(presenter.profile if presenter.connected else None)
-        facts["Cameras"].setText("As they were" if admin and not presenter.connected else chosen)
+        cameras = presenter.cameras.chosen
+        chosen = words.cameras_words(cameras)
+        if cameras and cameras.backend not in PHYSICAL and self._in_site:
+            facts["Cameras"].say("warn", f"{chosen}. {words.UNREAL}")
+        else:
+            facts["Cameras"].say("", "As they were" if admin and not cameras else chosen)
         facts["Calibration"].setText(words.rig_words(presenter.rig) if presenter.rig else "")
         verdict = words.check_headline(presenter.check) if presenter.check else ("warn", "Skipped")
         facts["Check"].say(*verdict[:2])
