@@ -1,12 +1,15 @@
 """Reading a user's file within limits, writing one whole or not at all, and archives of arrays."""
 
 import io
-import json
+import os
+import shutil
 import uuid
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
@@ -34,26 +37,41 @@ def check_file(path: Path, max_bytes: float = np.inf) -> None:
         raise StereofaceError("too_large", f"{path}: over {max_bytes / 1e6:.0f} MB")
 
 
-def read_text(
-    path: Path, code: str, max_bytes: int = MAX_TEXT_BYTES, errors: str = "strict"
-) -> str:
-    """UTF-8, or the UTF-16 of Windows programs; `code` is the error's if it is anything else."""
+@contextmanager
+def open_text(
+    path: Path, code: str, max_bytes: float = np.inf, errors: str = "strict"
+) -> Iterator[TextIO]:
+    """UTF-8 with any line ends; `code` is the error's if it is anything else."""
     check_file(path, max_bytes)
-    content = path.read_bytes()
     try:
-        return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), errors).read()
-    except UnicodeError as error:
+        with path.open(encoding="utf-8-sig", errors=errors) as file:
+            yield file
+    except UnicodeDecodeError as error:
         raise StereofaceError(code, f"{path}: not UTF-8 text; save it again as UTF-8") from error
 
 
+def read_text(
+    path: Path, code: str, max_bytes: int = MAX_TEXT_BYTES, errors: str = "strict"
+) -> str:
+    with open_text(path, code, max_bytes, errors) as file:
+        return file.read()
+
+
 def write_whole(path: Path, content: bytes, named: Path | None = None) -> None:
-    """Replace `path` in one step, so that a failure leaves what was there."""
-    draft = path.parent / f".{uuid.uuid4().hex}.part"
+    """Replace `path` in one step, so that a failure leaves what was there.
+
+    A link to the file stays one, and the file keeps its permissions.
+    """
+    target = _replaceable(path)
+    draft = target.parent / f".{uuid.uuid4().hex}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content)
-            draft.replace(path)
+            with draft.open("wb") as file:
+                with suppress(OSError):  # a new file, or a disk without permissions
+                    shutil.copymode(target, draft)
+                file.write(content)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
@@ -62,11 +80,21 @@ def write_whole(path: Path, content: bytes, named: Path | None = None) -> None:
         raise StereofaceError("cannot_write", f"{named or path}: {cause}") from error
 
 
+def _replaceable(path: Path) -> Path:
+    """The file behind any links. Renaming would also replace a device or a protected file."""
+    if not os.access(path, os.F_OK):
+        return path
+    if not path.is_file():
+        cause = "is a folder" if path.is_dir() else "not a file"
+        raise StereofaceError("cannot_write", f"{path}: {cause}")
+    if not os.access(path, os.W_OK):
+        raise StereofaceError("cannot_write", f"{path}: is read-only")
+    return path.resolve()
+
+
 def require_writable(path: Path) -> None:
     """Fail now, and not after long work, if `path` could not be written."""
-    if path.is_dir():
-        raise StereofaceError("cannot_write", f"{path}: is a folder")
-    trial = path.parent / f".{uuid.uuid4().hex}.trial"
+    trial = _replaceable(path).parent / f".{uuid.uuid4().hex}.trial"
     write_whole(trial, b"", named=path)
     trial.unlink()
 

@@ -1,6 +1,7 @@
 """The rig file: OpenCV FileStorage YAML, with our covariance and provenance beside the usual."""
 
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -20,8 +21,8 @@ BASELINE_RANGE_MM = (10.0, 10_000.0)
 _UNUSED_CORNER_PX = -1.0
 
 
-def read_rig(path: Path) -> Rig:
-    return rig_from_text(read_storage_text(path), str(path))
+def read_rig(path: str | PathLike[str]) -> Rig:
+    return rig_from_text(read_storage_text(Path(path)), str(path))
 
 
 def write_rig(path: Path, rig: Rig) -> None:

@@ -1,7 +1,8 @@
 """Other tools' stereo calibrations. All of them share OpenCV's pixel origin and lens model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -15,21 +16,27 @@ from stereoface.geometry.storage import Storage, bad_rig, read_storage_text
 
 _UNITS_MM = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 _SIDES = ("left", "right")
+_Source = str | PathLike[str]
 _Size = tuple[float, float]
 
 
-def import_rig(paths: Sequence[Path], size: str | None = None, unit: str | None = None) -> Rig:
+def import_rig(
+    paths: _Source | Iterable[_Source], size: str | None = None, unit: str | None = None
+) -> Rig:
     """OpenCV's stereo sample files, two ROS camera_info files, or Bouguet's stereo .mat.
 
     `size` is as in "640x480". `unit` is mm, cm, m, in, or the millimetres in one of the files'
     units, such as a square's side.
     """
-    name, size_px = " and ".join(map(str, paths)), _parse_size(size)
+    sources = [*map(Path, [paths] if isinstance(paths, str | PathLike) else paths)]
+    name, size_px = " and ".join(map(str, sources)), _parse_size(size)
     unit_mm = None if unit is None else _parse_unit(unit)
-    if len(paths) == 1 and paths[0].suffix.lower() == ".mat":
-        return _from_bouguet(paths[0], size_px, unit_mm or 1.0)
+    if len(sources) == 1 and sources[0].suffix.lower() == ".mat":
+        return _from_bouguet(sources[0], size_px, unit_mm or 1.0)
     # FileStorage wants a list's items indented, which other YAML writers leave undone.
-    files = [Storage(re.sub(r"(?m)^( *- )", r"  \1", read_storage_text(p)), str(p)) for p in paths]
+    files = [
+        Storage(re.sub(r"(?m)^( *- )", r"  \1", read_storage_text(p)), str(p)) for p in sources
+    ]
     if any("projection_matrix" in file.names for file in files):
         return _from_ros(name, files, size_px, unit_mm or _UNITS_MM["m"])
     return _from_opencv(name, files, size_px, unit_mm or 1.0)

@@ -32,19 +32,23 @@ def with_portable_header(text: str) -> str:
 
 
 class Storage:
-    """The top-level entries of one YAML or XML file."""
+    """The top-level entries of one YAML, XML or JSON file."""
 
     def __init__(self, text: str, source_name: str) -> None:
         self.source_name = source_name
-        text = "\n".join(text.lstrip("\ufeff").expandtabs(4).splitlines()) + "\n"
-        if not text.startswith("<?xml"):
-            text = with_portable_header(text)
+        text = "\n".join(text.expandtabs(4).splitlines()) + "\n"
+        is_yaml = not text.lstrip().startswith(("<?xml", "{"))
+        parsed = with_portable_header(text) if is_yaml else text.lstrip()
         self._storage = cv2.FileStorage()
         try:
-            self._storage.open(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+            self._storage.open(parsed, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
             self.names = Counter(self._storage.root().keys())
         except cv2.error as error:
-            raise bad_rig(source_name, "not OpenCV FileStorage YAML, or damaged") from error
+            cause = "not an OpenCV FileStorage file in UTF-8, or damaged"
+            if place := re.search(r"\((\d+)\): ([^'\n]+)", str(error)):
+                line = int(place[1]) + text.count("\n") - parsed.count("\n")
+                cause += f" (line {max(1, line)}: {place[2]})"
+            raise bad_rig(source_name, cause) from error
         for name, count in self.names.items():
             if count > 1:
                 raise bad_rig(source_name, f"{name} is given twice")

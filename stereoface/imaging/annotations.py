@@ -26,13 +26,14 @@ def read_points(path: Path, image_size_px: tuple[int, int], count: int | None = 
     """
     # Only digits matter here, so comments may be in any code page.
     lines = read_text(path, "bad_points", _MAX_BYTES, errors="replace").splitlines()
-    rows = [words for line in lines if (words := line.partition("#")[0].split())]
+    # Spaces part the numbers, so a comma can only be the decimal one.
+    rows = [words for line in lines if (words := line.partition("#")[0].replace(",", ".").split())]
     is_asf = path.suffix.lower() == ".asf"
     try:
         points_px = _asf_points(rows) * image_size_px if is_asf else _pts_points(rows) - 1
     except (ValueError, IndexError) as error:
         kind = path.suffix.lower()
-        message = f"{path}: not a whole {kind} file, with decimal points in its numbers"
+        message = f"{path}: not a whole {kind} file in UTF-8"
         raise StereofaceError("bad_points", message) from error
     if count is not None and len(points_px) != count:
         raise StereofaceError("bad_points", f"{path}: {len(points_px)} points; {count} are needed")

@@ -11,10 +11,12 @@ from stereoface.files import read_text
 from stereoface.imaging.pairs import Failure, Pair
 from stereoface.imaging.roles import ROLES
 
-MANIFEST_SUFFIXES = frozenset({".csv", ".tsv"})
+MANIFEST_SUFFIXES = frozenset({".csv", ".tsv", ".txt"})
 
 _VIEW_HEADINGS = (("first", "second"), *ROLES, ("1", "2"), ("a", "b"))
-_PERSON_HEADINGS = ("person", "name", "subject", "personid", "subjectid", "id")
+_PERSON_HEADINGS = ("person", "name", "subject", "personid", "subjectid", "participant", "id")
+_RIG_HEADINGS = ("rig", "calibration")
+_FILLER = re.compile(r"file[ _]?name|image|img|photo|picture|file|path|view|[\W_]")
 
 Row = tuple[int, list[str]]  # its line number and cells
 
@@ -49,7 +51,8 @@ def _rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
 
 def _columns(path: Path, header: list[str]) -> dict[str, int]:
     """Where each field is, or nothing if this row is no header."""
-    words = [re.sub(r"image|img|file|path|view|[\W_]", "", cell.lower()) for cell in header]
+    words = [_FILLER.sub("", cell.lower()) for cell in header]
+    words = [word.replace("camera", "cam") for word in words]
     views = [both for both in _VIEW_HEADINGS if set(both) <= set(words)]
     if not views:
         return {}
@@ -57,7 +60,8 @@ def _columns(path: Path, header: list[str]) -> dict[str, int]:
         message = f"{path}: three cameras; head the two columns to use 'first' and 'second'"
         raise StereofaceError("bad_manifest", message)
     person = next((word for word in _PERSON_HEADINGS if word in words), "person")
-    headings = {"first": views[0][0], "second": views[0][1], "person": person, "rig": "rig"}
+    rig = next((word for word in _RIG_HEADINGS if word in words), "rig")
+    headings = {"first": views[0][0], "second": views[0][1], "person": person, "rig": rig}
     for word in headings.values():
         if words.count(word) > 1:
             raise StereofaceError("bad_manifest", f"{path}: two columns are headed '{word}'")

@@ -3,15 +3,19 @@
 import json
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import count, takewhile, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from stereoface.arrays import Array
 from stereoface.errors import StereofaceError
-from stereoface.files import read_text
+from stereoface.files import MAX_TEXT_BYTES, open_text
 from stereoface.workflows.options import PathLike
 
 # Times, places on disk, and ids that any change in the last digit alters.
@@ -20,7 +24,6 @@ NOT_RESULTS = frozenset(
 )
 _INPUT_FIELDS = ("pair", "image")
 _ROW_FIELDS = ("step", "frame", "classifier", "ncm", "protocol")
-_MAX_BYTES = 500_000_000
 
 _Line = dict[str, Any]
 
@@ -35,9 +38,11 @@ class Tolerances:
         if not all(0 <= value < math.inf for value in vars(self).values()):
             raise StereofaceError("bad_option", "a tolerance is a number from 0 up")
 
-    def allowed(self, field: str, old: float) -> float:
+    def allowed(self, field: str, old: Array) -> Array:
         units = re.findall(r"_(mm|px)\b", field)
-        return getattr(self, units[-1]) if units else self.other * max(1.0, abs(old))
+        if units:
+            return np.full(old.shape, getattr(self, units[-1]))
+        return self.other * np.maximum(1.0, np.abs(old))
 
 
 @dataclass(frozen=True)
@@ -66,54 +71,93 @@ def compare(
     old: PathLike, new: PathLike, tolerances: Tolerances = USUAL, *, ignore: Iterable[str] = ()
 ) -> list[Comparison]:
     """A verdict for each result in two files of `--json` lines. NEW may have further fields."""
-    files = _read(Path(old)), _read(Path(new))
+    ignored = NOT_RESULTS | {*_INPUT_FIELDS, *([ignore] if isinstance(ignore, str) else ignore)}
+
+    def differences(old_line: _Line, new_line: _Line) -> tuple[Difference, ...]:
+        return tuple(_differences("", old_line, new_line, tolerances, ignored))
+
+    olds, news = _Results(Path(old)), _Results(Path(new))
+    # Most files are in step, and are read once. No more than a line of each is ever held.
+    in_step = {
+        (index, index): differences(one, other)
+        for index, (one, other) in enumerate(zip_longest(olds.read(), news.read()))
+        if one is not None and other is not None and _input(one)[-1:] == _input(other)[-1:]
+    }
     # The inputs may have moved, as from one checkout to another.
-    moved = not {*map(_input, files[0])} & {*map(_input, files[1])} - {()}
-    olds, news = (_by_name(lines, _shared_folders(lines) if moved else 0) for lines in files)
-    ignored = NOT_RESULTS | {*ignore, *_INPUT_FIELDS}
-    return [
-        Comparison(name, tuple(_differences("", olds[name], news[name], tolerances, ignored)))
-        if name in olds and name in news
-        else Comparison(name, only_in="old" if name in olds else "new")
-        for name in olds | news
-    ]
+    moved = not olds.inputs & news.inputs
+    old_at, new_at = olds.indices_by_name(moved), news.indices_by_name(moved)
+    found = []
+    for name in old_at | new_at:
+        if name not in old_at or name not in new_at:
+            found.append(Comparison(name, only_in="old" if name in old_at else "new"))
+        elif (both := (old_at[name], new_at[name])) in in_step:
+            found.append(Comparison(name, in_step[both]))
+        else:
+            found.append(Comparison(name, differences(olds.again(both[0]), news.again(both[1]))))
+    return found
 
 
-def _read(path: Path) -> list[_Line]:
-    lines = []
-    for number, line in enumerate(read_text(path, "bad_results", _MAX_BYTES).split("\n"), 1):
-        if not line.strip():
-            continue
+class _Entry(NamedTuple):
+    input: tuple[str, ...]
+    row: list[str]  # what else sets it apart
+    position: int
+    line_number: int
+
+
+class _Results:
+    """A file of results, of which only the names and places are kept."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._entries: list[_Entry] = []
+
+    def read(self) -> Iterator[_Line]:
+        with open_text(self._path, "bad_results") as file:
+            for number in count(1):
+                position, text = file.tell(), file.readline(MAX_TEXT_BYTES)
+                if not text:
+                    break
+                if text.strip():
+                    line = self._parsed(text, number)
+                    row = [f"{field} {line[field]}" for field in _ROW_FIELDS if field in line]
+                    self._entries.append(_Entry(_input(line), row, position, number))
+                    yield line
+        if not self._entries:
+            raise StereofaceError("no_input", f"{self._path}: holds no results")
+
+    def again(self, index: int) -> _Line:
+        entry = self._entries[index]
+        with open_text(self._path, "bad_results") as file:
+            file.seek(entry.position)
+            return self._parsed(file.readline(MAX_TEXT_BYTES), entry.line_number)
+
+    @property
+    def inputs(self) -> set[tuple[str, ...]]:
+        return {entry.input for entry in self._entries if entry.input}
+
+    def indices_by_name(self, without_shared_folders: bool) -> dict[str, int]:
+        """Lines that nothing else tells apart are matched in their order."""
+        levels = zip(*(path[:-1] for path in self.inputs), strict=False)
+        shared = sum(1 for _ in takewhile(lambda names: len({*names}) == 1, levels))
+        named, seen = {}, Counter[str]()
+        for index, entry in enumerate(self._entries):
+            path = "/".join(entry.input[shared if without_shared_folders else 0 :])
+            name = ", ".join(filter(None, [path, *entry.row])) or "result"
+            seen[name] += 1
+            named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = index
+        return named
+
+    def _parsed(self, text: str, number: int) -> _Line:
         try:
-            lines.append({**json.loads(line, parse_constant=int)})  # which refuses NaN
+            return {**json.loads(text, parse_constant=int)}  # which refuses NaN
         except (ValueError, TypeError, RecursionError) as error:
-            message = f"{path}, line {number}: not a whole line of --json output"
+            message = f"{self._path}, line {number}: not a whole line of --json output"
             raise StereofaceError("bad_results", message) from error
-    if not lines:
-        raise StereofaceError("no_input", f"{path}: holds no results")
-    return lines
 
 
 def _input(line: _Line) -> tuple[str, ...]:
-    path = next((line[field] for field in _INPUT_FIELDS if line.get(field)), None)
-    return () if path is None else tuple(re.split(r"[/\\]", str(path)))
-
-
-def _shared_folders(lines: list[_Line]) -> int:
-    levels = zip(*(path[:-1] for line in lines if (path := _input(line))), strict=False)
-    return sum(1 for _ in takewhile(lambda names: len({*names}) == 1, levels))
-
-
-def _by_name(lines: list[_Line], folders_dropped: int) -> dict[str, _Line]:
-    """Lines that nothing else tells apart are matched in their order."""
-    named, seen = {}, Counter[str]()
-    for line in lines:
-        parts = ["/".join(_input(line)[folders_dropped:])]
-        parts += [f"{field} {line[field]}" for field in _ROW_FIELDS if field in line]
-        name = ", ".join(filter(None, parts)) or "result"
-        seen[name] += 1
-        named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = line
-    return named
+    path = next((str(line[field]) for field in _INPUT_FIELDS if line.get(field)), None)
+    return tuple(re.split(r"[/\\]", unicodedata.normalize("NFC", path))) if path else ()
 
 
 def _differences(
@@ -126,21 +170,28 @@ def _differences(
             if key not in ignored:
                 inner = f"{field}.{key}".lstrip(".")
                 yield from _differences(inner, old[key], new.get(key), tolerances, ignored)
+    elif fractions := _as_fractions(old, new):
+        was, now = fractions
+        gaps, allowed = np.abs(now - was), tolerances.allowed(field, was)
+        if (beyond := gaps > allowed * (1 + 1e-9)).any():
+            at = np.unravel_index((gaps * beyond).argmax(), gaps.shape)
+            place = field + "".join(f"[{index}]" for index in at)
+            yield Difference(place, was[at].item(), now[at].item(), allowed[at].item())
     elif isinstance(old, list) and isinstance(new, list):
         if len(old) != len(new):
             yield Difference(f"{field}.length", len(old), len(new))
-        found = [
-            difference
-            for index, (one, other) in enumerate(zip(old, new, strict=False))
-            for difference in _differences(f"{field}[{index}]", one, other, tolerances, ignored)
-        ]
-        numbers = [d for d in found if d.tolerance is not None and d.field.endswith("]")]
-        if found and len(numbers) == len(found):
-            found = [max(numbers, key=lambda each: abs(each.new - each.old))]
-        yield from found
-    elif {type(old), type(new)} in ({float}, {float, int}):  # two counts must be equal
-        allowed = tolerances.allowed(field, old)
-        if not abs(new - old) <= allowed * (1 + 1e-9):
-            yield Difference(field, old, new, allowed)
+        for index, (one, other) in enumerate(zip(old, new, strict=False)):
+            yield from _differences(f"{field}[{index}]", one, other, tolerances, ignored)
     else:
         yield Difference(field, old, new)
+
+
+def _as_fractions(old: Any, new: Any) -> tuple[Array, Array] | None:
+    """Two numbers or like arrays of them, unless both are counts, which must be equal."""
+    try:
+        was, now = np.asarray(old), np.asarray(new)
+    except ValueError:  # ragged
+        return None
+    are_fractions = {was.dtype.kind, now.dtype.kind} in ({"f"}, {"f", "i"})
+    is_usable = are_fractions and was.shape == now.shape and np.isfinite([was, now]).all()
+    return (was, now) if is_usable else None

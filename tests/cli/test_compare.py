@@ -30,7 +30,7 @@ def compare(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])  # PowerShell's `>` writes the second
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_order_times_folders_and_further_fields_do_not_count(compare, encoding):
     old = [result(), result(person="bo")]
     new = [result("C:\\runs", "bo", ms=5.0, extra=1), result("C:\\runs", z_mm=900.01)]
@@ -81,3 +81,21 @@ def test_what_holds_no_results_never_passes(compare, text):
     done = compare(text, text)
     assert done.exit_code == 1
     assert done.stderr.startswith("error: ")
+
+
+def test_each_result_meets_its_own_partner_in_any_order(compare):
+    old = [result(person=name, z_mm=900.0 + at) for at, name in enumerate(["Zoë", "b", "c"])]
+    new = [result(person="c", z_mm=905.0), old[1], old[0] | {"pair": "a/Zoe\u0308/0_upper.png"}]
+    assert compare(old, new).stdout.splitlines() == [
+        "a/c/0_upper.png: mask_mm[0][2] was 902, is 905 (tolerance 0.01)",
+        "1 of 3 results differ",
+    ]
+
+
+@pytest.mark.parametrize("value", ["1e999", "9" * 400, '"1.5"', "[1.5]", "[[1], 2]"])
+def test_what_is_no_longer_a_number_differs(compare, value):
+    assert "1 of 1" in compare('{"u_mm": 1.5}', f'{{"u_mm": {value}}}').stdout
+
+
+def test_utf_16_is_named(compare):
+    assert "save it again as UTF-8" in compare([result()], [result()], encoding="utf-16").stderr

@@ -7,6 +7,7 @@ import pytest
 from stereoface.errors import StereofaceError
 from stereoface.geometry.rig import Provenance
 from stereoface.geometry.rig_file import read_rig, rig_from_text, rig_to_text, write_rig
+from stereoface.geometry.rig_import import import_rig
 from stereoface.simulation.rigs import paper_rig
 
 RIG = paper_rig()
@@ -43,7 +44,7 @@ def test_opencv_reads_our_file():
     "content",
     [
         TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
-        TEXT.replace("\n", "\r\n").encode("utf-16"),
+        TEXT.replace("\n", "\r").encode(),
         (TEXT + "# caméra").encode("cp1252"),
         TEXT.replace("%YAML:1.0", "%YAML 1.2").encode(),
         TEXT.replace("---\n", "").encode(),
@@ -60,9 +61,9 @@ def test_other_editors_and_releases_give_the_same_rig(tmp_path, content):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "missing|not OpenCV"),
-        ("just some words", "not OpenCV"),
-        ("- 1\n- 2\n", "not OpenCV"),
+        ("", "missing|not an OpenCV"),
+        ("just some words", "not an OpenCV"),
+        ("- 1\n- 2\n", "not an OpenCV"),
         (TEXT[:-30], "damaged"),
         (TEXT.replace("M2:", "K2:"), "M2 is missing"),
         (TEXT + "T: [1, 2, 3]\n", "T is given twice"),
@@ -85,6 +86,29 @@ def test_a_bad_rig_is_named_with_its_cause(text, cause):
     with pytest.raises(StereofaceError, match=f"^my.yaml: .*({cause})") as raised:
         rig_from_text(text, "my.yaml")
     assert "\n" not in raised.value.message
+
+
+@pytest.mark.parametrize("suffix", ["xml", "json", "yml"])
+def test_each_of_opencvs_formats_by_a_plain_string(tmp_path, suffix):
+    ours = cv2.FileStorage(TEXT, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+    theirs = cv2.FileStorage(path := str(tmp_path / f"rig.{suffix}"), cv2.FILE_STORAGE_WRITE)
+    for name in ("image_width", "image_height"):
+        theirs.write(name, int(ours.getNode(name).real()))
+    for name in ("M1", "D1", "M2", "D2", "R", "T"):
+        theirs.write(name, ours.getNode(name).mat())
+    theirs.release()
+    assert read_rig(path).id == import_rig(path).id == RIG.id
+
+
+def test_a_slip_is_named_by_its_line_in_the_users_file():
+    with pytest.raises(StereofaceError, match="line 3: Incorrect indentation"):
+        rig_from_text("M1:\n    rows: 3\n  cols: 3\n", "my.yaml")
+
+
+def test_utf_16_is_named(tmp_path):
+    (tmp_path / "rig.yaml").write_text(TEXT, encoding="utf-16")
+    with pytest.raises(StereofaceError, match="UTF-8"):
+        read_rig(tmp_path / "rig.yaml")
 
 
 def test_a_missing_file_is_named(tmp_path):

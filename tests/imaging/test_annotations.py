@@ -26,6 +26,11 @@ def test_our_asf_joins_its_points_as_the_imm_database_does(tmp_path, data):
     assert structure(tmp_path / "a.asf") == structure(data / "imm/01-1m.asf")
 
 
+def test_decimal_commas(tmp_path):
+    (tmp_path / "a.pts").write_text("n_points: 2\n{\n1,5 2,5\n11, 21\n}")
+    assert read_points(tmp_path / "a.pts", SIZE).tolist() == [[0.5, 1.5], [10, 20]]
+
+
 def test_pts_counts_pixels_from_one(tmp_path):
     (tmp_path / "a.pts").write_text("version: 1\nn_points:  2\n{\n1 1\n10.5 20\n}\n")
     assert read_points(tmp_path / "a.pts", SIZE).tolist() == [[0, 0], [9.5, 19]]
@@ -38,7 +43,7 @@ def test_pts_counts_pixels_from_one(tmp_path):
     [
         ("a.pts", "n_points: 2\n{\n1 1\n10 2"),
         ("a.pts", "n_points: 3\n{\n1 1\n2 2\n}"),
-        ("a.pts", "n_points: 1\n{\n1,5 2,5\n}"),
+        ("a.pts", "n_points: 1\n{\n1,5\n}"),
         ("a.pts", "n_points: 1\n{\nnan 2\n}"),
         ("a.asf", "2\n0 0 0.5 0.5 0 0 1\n"),
         ("a.asf", "1\n0 0 0.5 0.4"),

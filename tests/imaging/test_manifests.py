@@ -18,7 +18,8 @@ def read(folder, content):
         "sep=;\nStudy, 2nd visit\n\nname;upper;lower;rig file;note\nZoë;a/1.png;a/2.png;r.yaml;x\n",
         "rig\tright\tleft\tsubject\nr.yaml\ta/2.png\ta/1.png\tZoë",
         '"person", "image1", "image2", "rig",\r" Zoë ", "a/1.png", "a/2.png", "r.yaml",\r',
-        "person\tfirst\tsecond\trig\r\nZoë\ta/1.png\ta/2.png\tr.yaml".encode("utf-16"),
+        "Participant;Camera 1;Camera 2;Calibration file\nZoë;a/1.png;a/2.png;r.yaml",
+        "name,left_filename,Right file name,rig\nZoë,a/1.png,a/2.png,r.yaml",
     ],
 )
 def test_as_spreadsheets_save_it(tmp_path, text):
@@ -40,6 +41,7 @@ def test_names_stay_text_and_a_bad_row_fails_alone(tmp_path):
     [
         ("ann,a.png,b.png\n", "no header row"),
         ("person,first,second\nZoë,a,b".encode("cp1252"), "UTF-8"),
+        ("person,first,second\nZoë,a,b".encode("utf-16"), "UTF-8"),
         ("person,cam0,cam1,cam2\n", "three cameras"),
         ("person,first,second,Person\n", "two columns"),
     ],
