@@ -10,117 +10,176 @@ from stereoface.imaging.annotations import ANNOTATION_SUFFIXES
 from stereoface.imaging.manifests import MANIFEST_SUFFIXES, read_manifest
 from stereoface.imaging.overlay import OVERLAY_SUFFIX
 from stereoface.imaging.pairs import Failure, Pair
-from stereoface.imaging.reading import IMAGE_SUFFIXES, VIDEO_SUFFIXES
-from stereoface.imaging.roles import PartnerFinder, Roles
+from stereoface.imaging.reading import FORMAT_NAMES, IMAGE_SUFFIXES
+from stereoface.imaging.roles import PartnerFinder, Parts, Roles
+from stereoface.imaging.videos import VIDEO_SUFFIXES
 
-_CLUTTER_PREFIXES = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
+_PICTURE_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
+_CLUTTER_PREFIXES = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+_NOTE_SUFFIXES = (
+    *ANNOTATION_SUFFIXES,
+    OVERLAY_SUFFIX,
+    *(".tem", ".txt", ".md", ".json", ".jsonl", ".yaml", ".yml", ".xml", ".ply", ".db", ".ini"),
+)
 
 
 def find_pairs(paths: Iterable[Path], roles: Roles | None = None) -> list[Pair | Failure]:
     """The pairs in folders, manifests or single files, each once. Finding nothing is an error."""
     paths = sorted(paths)
-    finder = PartnerFinder(roles)
-    found: dict[object, Pair | Failure] = {}
-    for path in _without_annotations(paths):
-        for item in _pairs_at(path, finder):
-            if isinstance(item, Pair):
-                found.setdefault(
-                    (absolute_path(item.first), absolute_path(item.second), item.person, item.rig),
-                    item,
-                )
-            else:
-                found.setdefault(item, item)
-    if not found:
+    search, notes = _Search(roles), _notes_among(paths)
+    for path in paths:
+        if _is_folder(path):
+            search.add_folder(path)
+        else:
+            search.add_file(path, is_note=path in notes)
+    if not search.found:
         raise StereofaceError(
             "no_input",
-            f"{', '.join(map(str, paths))}: no pairs; their names must differ only in a role "
-            "word, as in 0_upper.png and 0_lower.png",
+            f"{_named(paths)}no pairs: two videos, or two {FORMAT_NAMES} images, whose paths "
+            "differ only in a role word, as 0_upper.png and 0_lower.png do",
         )
-    return sorted(found.values(), key=_order)
+    return sorted(search.found.values(), key=_order)
 
 
 def find_images(paths: Iterable[Path]) -> list[Path | Failure]:
     """The files given, and the images in the folders given, each once."""
     paths = sorted(paths)
     found: dict[Path, Path | Failure] = {}
-    for path in _without_annotations(paths):
-        for item in _files_under(path, IMAGE_SUFFIXES) if _is_folder(path) else [path]:
-            found.setdefault(absolute_path(item.path if isinstance(item, Failure) else item), item)
-    if not found:
-        raise StereofaceError("no_input", f"{', '.join(map(str, paths))}: no images")
-    return sorted(found.values(), key=_order)
-
-
-def _without_annotations(paths: list[Path]) -> list[Path]:
-    """A shell's `folder/*` brings along the files that lie beside the images."""
-    return [path for path in paths if path.suffix not in ANNOTATION_SUFFIXES]
-
-
-def _pairs_at(path: Path, finder: PartnerFinder) -> Iterator[Pair | Failure]:
-    if _is_folder(path):
-        for file in _files_under(path, IMAGE_SUFFIXES | VIDEO_SUFFIXES):
-            if item := file if isinstance(file, Failure) else _pair_of(file, finder):
-                yield item
-        return
-    try:
-        check_file(path)
-        if path.suffix.lower() in MANIFEST_SUFFIXES:
-            yield from read_manifest(path)
-            return
-    except StereofaceError as error:
-        yield Failure(path, error.code, error.message)
-        return
-    message = f"{path}: no role word, such as upper or left, leads to a second view"
-    yield _pair_of(path, finder) or Failure(path, "half_pair", message)
-
-
-def _pair_of(file: Path, finder: PartnerFinder) -> Pair | Failure | None:
-    """None for a picture that claims no role, which is clutter."""
-    absolute = absolute_path(file)
-    partner = finder.partner(absolute)
-    if partner is None:
-        role = finder.missing_role(absolute)
-        message = f"{file}: half a pair; its '{role}' view is missing"
-        return Failure(file, "half_pair", message) if role else None
-    # The partner is spelt as the user spelt this file, so that both views give the same pair.
-    shared = len(Path(os.path.commonpath([absolute, partner.path])).parts)
-    own = len(absolute.parts) - shared
-    if own <= len(file.parts) and ".." not in file.parts[-own:]:
-        other = Path(*file.parts[:-own], *partner.path.parts[shared:])
-    else:
-        other = Path(os.path.relpath(partner.path))
-    first, second = (file, other) if partner.is_second else (other, file)
-    return Pair(first, second, finder.person(absolute, partner.path))
-
-
-def _files_under(
-    folder: Path, suffixes: frozenset[str], above: tuple[Path, ...] = ()
-) -> Iterator[Path | Failure]:
-    real = folder.resolve()
-    if real in above:  # a link that leads back up
-        return
-    try:
-        entries = sorted(folder.iterdir())
-    except OSError as error:
-        yield Failure(folder, "cannot_read", f"{folder}: {error.strerror}")
-        return
-    for entry in entries:
-        if entry.name.startswith(_CLUTTER_PREFIXES) or entry.name.endswith(OVERLAY_SUFFIX):
+    for path in sorted({*paths} - _notes_among(paths)):
+        if not _is_folder(path):
+            found.setdefault(absolute_path(path), path)
             continue
-        if _is_folder(entry):
-            yield from _files_under(entry, suffixes, (*above, real))
-        elif entry.suffix.lower() in suffixes:
-            yield entry
-
-
-def _is_folder(path: Path) -> bool:
-    return os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on an overlong name
+        for folder, names in _walk(path, IMAGE_SUFFIXES):
+            if isinstance(names, Failure):
+                found.setdefault(absolute_path(folder), names)
+                continue
+            for name in names:
+                found.setdefault(absolute_path(folder / name), folder / name)
+    if not found:
+        raise StereofaceError("no_input", f"{_named(paths)}no {FORMAT_NAMES} images")
+    return sorted(found.values(), key=_order)
 
 
 def absolute_path(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own name and role
 
 
-def _order(item: Path | Pair | Failure) -> tuple[str, str]:
-    path = item if isinstance(item, Path) else item.first if isinstance(item, Pair) else item.path
-    return str(path), repr(item)
+class _Search:
+    """Gathers pairs and failures, each once however many paths lead to it."""
+
+    def __init__(self, roles: Roles | None) -> None:
+        self._finder = PartnerFinder(roles)
+        self.found: dict[object, Pair | Failure] = {}
+
+    def add_folder(self, top: Path) -> None:
+        for folder, names in _walk(top, _PICTURE_SUFFIXES):
+            if isinstance(names, Failure):
+                self._add(names)
+                continue
+            above = absolute_path(folder).parts
+            for name in names:
+                self._add_view(folder, (*above, name))
+
+    def add_file(self, path: Path, is_note: bool) -> None:
+        suffix = path.suffix.lower()
+        try:
+            check_file(path)
+            rows = read_manifest(path) if suffix in MANIFEST_SUFFIXES else []
+        except StereofaceError as error:
+            if not is_note:
+                self._add(Failure(path, error.code, error.message))
+            return
+        for row in rows:
+            self._add(row)
+        if rows or is_note or self._add_view(path.parent, absolute_path(path).parts):
+            return
+        if suffix in _PICTURE_SUFFIXES:
+            message = f"{path}: no role word, such as upper or left, leads to a second view"
+            self._add(Failure(path, "half_pair", message))
+        else:
+            message = f"{path}: not an image, a video or a manifest saved as CSV"
+            self._add(Failure(path, "bad_image", message))
+
+    def _add(self, item: Pair | Failure) -> None:
+        if isinstance(item, Pair):
+            views = absolute_path(item.first).parts, absolute_path(item.second).parts
+            self.found.setdefault((*views, item.person, item.rig), item)
+        else:
+            cause = item.error.removeprefix(str(item.path))
+            self.found.setdefault((absolute_path(item.path), cause), item)
+
+    def _add_view(self, folder: Path, view: Parts) -> bool:
+        """False for a picture that claims no role. `folder` is its own, as the user spelt it."""
+        partner = self._finder.partner(view)
+        if partner is None:
+            if role := self._finder.missing_role(view):
+                file = folder / view[-1]
+                message = f"{file}: half a pair; its '{role}' view is missing"
+                self._add(Failure(file, "half_pair", message))
+            return role is not None
+        views = (view, partner.path) if partner.is_second else (partner.path, view)
+        person = self._finder.person(*views)
+        if (key := (*views, person, None)) not in self.found:
+            first, second = (_spelt_like(folder, view, each) for each in views)
+            self.found[key] = Pair(first, second, person)
+        return True
+
+
+def _spelt_like(folder: Path, view: Parts, other: Parts) -> Path:
+    """`other` as the user would have spelt it, who spelt the folder of `view` as `folder`."""
+    if view[:-1] == other[:-1]:
+        return folder / other[-1]
+    shared = next(index for index, name in enumerate(view) if name != other[index])
+    own = len(view) - 1 - shared
+    if own <= len(folder.parts) and ".." not in folder.parts[-own:]:
+        return Path(*folder.parts[:-own], *other[shared:])
+    return Path(os.path.relpath(Path(*other)))
+
+
+def _notes_among(paths: list[Path]) -> set[Path]:
+    """What a shell's `folder/*` brings along with the pictures."""
+    notes = {
+        path
+        for path in paths
+        if path.name.lower().endswith(_NOTE_SUFFIXES) or path.name.startswith(".")
+    }
+    pictures = (path for path in {*paths} - notes if path.suffix.lower() in _PICTURE_SUFFIXES)
+    folders = {path.parent for path in pictures}
+    return {path for path in notes if path.parent in folders and os.path.lexists(path)}
+
+
+def _walk(
+    folder: Path, suffixes: frozenset[str], above: tuple[Path, ...] = ()
+) -> Iterator[tuple[Path, list[str] | Failure]]:
+    """Each folder, with the names of its files of these kinds or why it cannot be listed."""
+    real = folder.resolve()
+    if real in above:  # a link that leads back up
+        return
+    try:
+        with os.scandir(folder) as listing:
+            entries = [entry for entry in listing if not entry.name.startswith(_CLUTTER_PREFIXES)]
+    except OSError as error:
+        yield folder, Failure(folder, "cannot_read", f"{folder}: {error.strerror}")
+        return
+    # An entry knows its own kind, but would raise on a link that loops.
+    inner = {e.name for e in entries if (_is_folder(e) if e.is_symlink() else e.is_dir())}
+    endings = tuple(suffixes)
+    files = (e.name for e in entries if e.name not in inner and not e.name.endswith(OVERLAY_SUFFIX))
+    yield folder, sorted(name for name in files if name.lower().endswith(endings))
+    for name in sorted(inner):
+        yield from _walk(folder / name, suffixes, (*above, real))
+
+
+def _is_folder(path: os.PathLike[str]) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on an overlong name
+
+
+def _named(paths: list[Path]) -> str:
+    more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+    return f"{paths[0]}{more}: " if paths else ""
+
+
+def _order(item: Path | Pair | Failure) -> tuple[str, ...]:
+    if isinstance(item, Pair):
+        return str(item.first), str(item.second), item.person or "", str(item.rig)
+    return (str(item),) if isinstance(item, Path) else (str(item.path), "", item.error)

@@ -9,7 +9,8 @@ import numpy as np
 
 from stereoface.arrays import Grey
 from stereoface.errors import StereofaceError
-from stereoface.imaging.reading import VIDEO_SUFFIXES, read_grey, read_video
+from stereoface.imaging.reading import read_grey
+from stereoface.imaging.videos import VIDEO_SUFFIXES, check_same_rate, read_video
 
 
 @dataclass(frozen=True)
@@ -75,15 +76,20 @@ def each_frame(inputs: Iterable[Pair | Failure], every: int = 1) -> Iterator[Pai
         if isinstance(item, Failure) or not item.is_video or item.pixels:
             yield item
             continue
-        frames = zip_longest(read_video(item.first), read_video(item.second))
         try:
-            for number, (first, second) in enumerate(frames):
-                if first is None or second is None:
-                    shorter = item.first if first is None else item.second
-                    message = f"{shorter}: ends after {number} frames, before the other video"
-                    yield Failure(item.first, "half_pair", message, number)
-                    break
-                if number % every == 0:
-                    yield replace(item, frame=number, pixels=(first, second))
+            yield from _frames_of(item, every)
         except StereofaceError as error:
             yield item.failure(error)
+
+
+def _frames_of(videos: Pair, every: int) -> Iterator[Pair | Failure]:
+    check_same_rate(videos.first, videos.second)
+    views = (enumerate(read_video(path, every)) for path in (videos.first, videos.second))
+    for number, (first, second) in enumerate(zip_longest(*views)):
+        if first is None or second is None:
+            shorter = videos.first if first is None else videos.second
+            message = f"{shorter}: ends after {number} frames, before the other video"
+            yield Failure(videos.first, "half_pair", message, number)
+            return
+        if first[1] is not None and second[1] is not None:
+            yield replace(videos, frame=number, pixels=(first[1], second[1]))

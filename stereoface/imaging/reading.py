@@ -1,9 +1,7 @@
-"""From an image or video file to 8-bit grey pixels, and back to a file."""
+"""From an image file to 8-bit grey pixels, and back to a file."""
 
 import io
-import os
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -14,21 +12,21 @@ from stereoface.arrays import Array, Grey
 from stereoface.errors import StereofaceError
 from stereoface.files import check_file, write_whole
 
+FORMAT_NAMES = "PNG, JPEG, TIFF, BMP, PGM or WebP"
 IMAGE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pnm", ".webp"}
+    {".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pnm", ".webp"}
 )
-VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm"})
 MAX_PIXELS = 80_000_000
 MAX_IMAGE_BYTES = 500_000_000
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
+_FULL_RANGE = "stereoface"  # the Software tag of our own 16-bit files, whose white is 65535
 _JPEG_SCAN, _JPEG_END = b"\xff\xda", b"\xff\xd9"
 # An EXIF orientation as: mirror left and right or not, then so many quarter turns anticlockwise.
 _TURNS = {2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
 
 # Decoders would add their own lines to the one that names the file and the cause.
 warnings.filterwarnings("ignore", module=r"PIL\.")
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
@@ -37,8 +35,7 @@ def read_grey(path: Path, upright: bool = True) -> Grey:
     check_file(path, MAX_IMAGE_BYTES)
     try:
         with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise _too_many_pixels(path)
+            check_pixels(path, image.width * image.height)
             if image.format == "TIFF":  # its decoders apply the tag unasked
                 mirror, turns = _orientation(image)
                 pixels = _decode(image, path)
@@ -54,44 +51,33 @@ def read_grey(path: Path, upright: bool = True) -> Grey:
     except Image.DecompressionBombError as error:
         raise _too_many_pixels(path) from error
     except Image.UnidentifiedImageError as error:
-        message = f"{path}: not a PNG, JPEG, TIFF, BMP, PGM or WebP image"
+        message = f"{path}: not a {FORMAT_NAMES} image, or damaged"
         raise StereofaceError("bad_image", message) from error
     except (OSError, ValueError, SyntaxError, TypeError, EOFError, cv2.error) as error:
         raise StereofaceError("bad_image", f"{path}: the image is damaged or cut short") from error
     return np.require(pixels, requirements=["C", "W"])
 
 
-def read_video(path: Path) -> Iterator[Grey]:
-    """Each frame as the camera stored it."""
-    check_file(path)
-    video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-    try:
-        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)
-        if video.get(cv2.CAP_PROP_FRAME_WIDTH) * video.get(cv2.CAP_PROP_FRAME_HEIGHT) > MAX_PIXELS:
-            raise _too_many_pixels(path)
-        found, frame = video.read()
-        if not found:
-            raise StereofaceError("bad_video", f"{path}: not a video, or damaged")
-        while found:
-            yield cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
-            found, frame = video.read()
-    finally:
-        video.release()
-
-
-def count_frames(path: Path) -> int:
-    """What a video's header claims; 0 if it has none."""
-    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on an overlong name
-        return 0
-    video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-    return max(0, int(video.get(cv2.CAP_PROP_FRAME_COUNT)))
-
-
 def write_image(path: Path, pixels: Array, jpeg_quality: int = 95) -> None:
     """Save grey or BGR pixels in the format that the suffix names."""
-    is_jpeg = path.suffix.lower() in (".jpg", ".jpeg")
-    options = [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-    write_whole(path, cv2.imencode(path.suffix, pixels, options if is_jpeg else [])[1].tobytes())
+    suffix = path.suffix.lower()
+    if pixels.dtype == np.uint16:
+        content, tags = io.BytesIO(), Image.Exif()
+        tags[ExifTags.Base.Software] = _FULL_RANGE
+        kind = Image.registered_extensions()[suffix]
+        Image.fromarray(pixels).save(content, kind, exif=tags, compress_level=1)
+        write_whole(path, content.getvalue())
+        return
+    options = {
+        ".jpg": [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1],
+        ".tif": [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE],
+    }
+    write_whole(path, cv2.imencode(suffix, pixels, options.get(suffix, []))[1].tobytes())
+
+
+def check_pixels(path: Path, count: float) -> None:
+    if count > MAX_PIXELS:
+        raise _too_many_pixels(path)
 
 
 def _too_many_pixels(path: Path) -> StereofaceError:
@@ -130,13 +116,26 @@ def _decode(image: ImageFile.ImageFile, path: Path) -> Grey:
         pixels = _to_eight_bits(decoded, path)
         return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
     if image.mode.startswith(("I", "F")):
-        return _to_eight_bits(np.asarray(image), path)
+        is_ours = image.getexif().get(ExifTags.Base.Software) == _FULL_RANGE
+        return _to_eight_bits(np.asarray(image), path, 16 if is_ours else None)
     return np.asarray(image if image.mode == "L" else image.convert("L"))
 
 
-def _to_eight_bits(pixels: Array, path: Path) -> Array:
-    """Cameras store 10, 12 or 14 bits in 16 and do not say so: the brightest pixel tells."""
+def _to_eight_bits(pixels: Array, path: Path, bits: int | None = None) -> Array:
+    if pixels.dtype == np.uint8:
+        return pixels
     if pixels.dtype.kind == "f" or pixels.min() < 0 or pixels.max() > 0xFFFF:
         raise StereofaceError("bad_image", f"{path}: only pixels of 8 to 16 whole bits are read")
-    bits = max(8, (int(pixels.max()).bit_length() + 1) // 2 * 2)
-    return (pixels >> (bits - 8)).astype(np.uint8)
+    return (pixels >> ((bits or _depth(pixels)) - 8)).clip(0, 255).astype(np.uint8)
+
+
+def _depth(pixels: Array) -> int:
+    """Cameras store 10, 12 or 14 bits in 16 and do not say so: the bits in use tell."""
+    rows = pixels[1:-1] if len(pixels) > 2 else pixels  # some stamp a counter on an outer row
+    in_use = int(np.bitwise_or.reduce(rows, axis=None))
+    top, unused_low = in_use.bit_length(), (in_use & -in_use).bit_length() - 1
+    if top <= 8:
+        return 8
+    if top <= 8 + unused_low:  # eight bits, moved up
+        return min(16, 8 + unused_low)
+    return 16 if unused_low >= 4 else top + top % 2  # 10 or 12 bits may also fill the top

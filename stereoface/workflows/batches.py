@@ -15,8 +15,8 @@ from typing import TypeVar
 from stereoface.errors import StereofaceError
 from stereoface.imaging.finding import find_pairs
 from stereoface.imaging.pairs import Failure, Pair, each_frame
-from stereoface.imaging.reading import count_frames
 from stereoface.imaging.roles import parse_roles
+from stereoface.imaging.videos import count_frames
 from stereoface.threads import one_blas_thread
 from stereoface.workflows.options import Options, Paths, path_list
 

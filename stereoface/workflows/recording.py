@@ -5,12 +5,14 @@ import json
 import math
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from stereoface.capture.camera import Frame
 from stereoface.capture.source import ENDED, Health, StereoPair, StereoSource
 from stereoface.errors import StereofaceError
 from stereoface.files import write_whole
@@ -68,22 +70,29 @@ def record(
     """Each result comes once its files are on disk. A folder's earlier pairs are kept, and the
     numbers go on after them. Deep pixels fill the top of 16 bits."""
     folder, suffix = Path(out), "tif" if tiff else "png"
-    with open_cameras(camera) as source:
+    with open_cameras(camera) as source, ThreadPoolExecutor(1) as writer:
         numbers = _free_numbers(folder)
         for pair in take(source, pairs, interval_s, options.progress):
             taken = (datetime.now(UTC) - timedelta(seconds=pair.age_s)).isoformat()
             notes = next(numbers)
             first, second = (folder / f"{notes.stem}_{role}.{suffix}" for role in _ROLES)
             try:
-                for path, frame in zip((first, second), pair.frames, strict=True):
-                    assert frame.pixels is not None
-                    write_image(path, frame.pixels << 8 * frame.pixels.itemsize - frame.bits)
+                beside = writer.submit(_save, second, pair.frames[1])
+                try:
+                    _save(first, pair.frames[0])
+                finally:
+                    beside.result()
                 write_whole(notes, json.dumps(_metadata(source, pair, taken), indent=1).encode())
             except BaseException:  # leave no half pair
                 for path in (first, second, notes):
                     path.unlink(missing_ok=True)
                 raise
             yield Recorded(first, second, pair.skew_ms, taken, source.health)
+
+
+def _save(path: Path, frame: Frame) -> None:
+    assert frame.pixels is not None
+    write_image(path, frame.pixels << 8 * frame.pixels.itemsize - frame.bits)
 
 
 def _free_numbers(folder: Path) -> Iterator[Path]:

@@ -1,12 +1,10 @@
 from pathlib import Path
 
-import cv2
-import numpy as np
 import pytest
 
 from stereoface.errors import StereofaceError
 from stereoface.imaging.finding import find_images, find_pairs
-from stereoface.imaging.pairs import Failure, Pair, each_frame
+from stereoface.imaging.pairs import Pair
 
 
 @pytest.fixture
@@ -38,6 +36,7 @@ def touch(tmp_path, monkeypatch):
         ("ann/left/left01.jpg", "ann/right/right01.jpg"),
         ("ann/laptop_top.jpg", "ann/laptop_bottom.jpg"),
         ("ann/upper/look_left.jpg", "ann/lower/look_left.jpg"),
+        ("ann/e\u0301_upper.jpg", "ann/\xe9_lower.jpg"),
         ("upper/ann/1.jpg", "lower/ann/1.jpg"),
         ("ann/upper/1_upper.jpg", "ann/upper/1_lower.jpg"),
     ],
@@ -88,17 +87,26 @@ def test_no_input_and_missing_input(touch):
     ]
 
 
-def test_two_videos_are_a_run_of_pairs_and_a_short_one_is_named(tmp_path):
-    for role, count in (("left", 5), ("right", 6)):
-        codec = cv2.VideoWriter.fourcc(*"MJPG")
-        video = cv2.VideoWriter(tmp_path / f"é_{role}.avi", codec, 10, (64, 48))
-        for frame in range(count):
-            video.write(np.full((48, 64, 3), 40 * frame, np.uint8))
-        video.release()
-    *pairs, last = each_frame(find_pairs([tmp_path]), every=2)
-    assert [pair.frame for pair in pairs] == [0, 2, 4]
-    assert [pair.read()[1].mean() for pair in pairs] == pytest.approx([0, 80, 160], abs=3)
-    assert isinstance(last, Failure)
-    assert "é_left.avi: ends after 5 frames" in last.error
-    with pytest.raises(StereofaceError, match=r"64 x 48 .* 48 x 64; the picture has been turned"):
-        pairs[0].read((48, 64))
+def test_what_a_shell_pattern_brings_along_is_passed_over(touch):
+    first, second = touch("a/0_upper.png", "a/0_lower.png")
+    touch("a/0.json", "a/rig.yaml", "a/notes.txt", "a/Thumbs.db", "a/0_upper.asf", "a/._0_top.png")
+    assert find_pairs(Path("a").iterdir()) == [Pair(first, second, "a")]
+    assert find_images(Path("a").iterdir()) == [second, first]
+    named = find_pairs([first, Path("a/gone.txt"), *touch("a/list.xlsx", "b/notes.txt")])
+    assert [item.code for item in named[1:]] == ["not_found", "bad_image", "bad_manifest"]
+
+
+def test_a_manifest_saved_as_tabbed_text(touch):
+    Path("m.txt").write_text("first\tsecond\na.png\tb.png")
+    assert find_pairs([Path("m.txt")]) == [Pair(Path("a.png"), Path("b.png"))]
+
+
+def test_two_spellings_of_a_folder_give_each_result_once(touch):
+    touch("a/0_upper.png", "a/0_lower.png", "a/1_upper.png")
+    assert len(find_pairs([Path("a"), Path("a").absolute(), Path("a/../a/0_lower.png")])) == 2
+
+
+def test_the_partner_of_a_file_in_this_folder_may_lie_outside_it(touch, monkeypatch):
+    touch("ann/upper/1.png", "ann/lower/1.png")
+    monkeypatch.chdir("ann/upper")
+    assert find_pairs([Path()]) == [Pair(Path("1.png"), Path("../lower/1.png"), "ann")]

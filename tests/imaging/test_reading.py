@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from stereoface.errors import StereofaceError
-from stereoface.imaging.reading import MAX_IMAGE_BYTES, read_grey
+from stereoface.imaging.reading import MAX_IMAGE_BYTES, read_grey, write_image
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (48, 64), np.uint8)
 
@@ -66,6 +66,35 @@ def test_any_depth_in_a_16_bit_file_gives_the_8_bit_picture(tmp_path, bits, suff
     deep = np.rint(PICTURE / 255 * (2**bits - 1)).astype(np.uint16)
     cv2.imwrite(tmp_path / f"a.{suffix}", np.dstack([deep] * channels))
     assert np.array_equal(read_grey(tmp_path / f"a.{suffix}"), PICTURE)
+
+
+@pytest.mark.parametrize("bits", range(9, 17))
+@pytest.mark.parametrize("dimming", [1, 5])
+def test_eight_bits_moved_up_keep_their_brightness(tmp_path, bits, dimming):
+    picture = PICTURE // (dimming if bits > 10 else 1)
+    cv2.imwrite(tmp_path / "a.png", picture.astype(np.uint16) << bits - 8)
+    assert np.array_equal(read_grey(tmp_path / "a.png"), picture)
+
+
+def test_a_dim_12_bit_picture_at_the_top_of_16_bits_stays_dim(tmp_path):
+    deep = np.random.default_rng(0).integers(0, 800, (48, 64), np.uint16) << 4
+    cv2.imwrite(tmp_path / "a.png", deep)
+    assert np.array_equal(read_grey(tmp_path / "a.png"), deep >> 8)
+
+
+def test_a_counter_stamped_on_the_first_row_does_not_darken_the_picture(tmp_path):
+    deep = PICTURE.astype(np.uint16) << 4
+    deep[0, :2] = 0xFFFF, 0x8001
+    cv2.imwrite(tmp_path / "a.png", deep)
+    assert np.array_equal(read_grey(tmp_path / "a.png")[1:], PICTURE[1:])
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_our_own_deep_files_need_no_guess_however_dark(tmp_path, suffix):
+    deep = np.random.default_rng(0).integers(0, 4000, (48, 64), np.uint16)
+    write_image(path := tmp_path / f"a.{suffix}", deep)
+    assert np.array_equal(cv2.imread(path, cv2.IMREAD_UNCHANGED), deep)
+    assert np.array_equal(read_grey(path), deep >> 8)
 
 
 def test_a_pgm_that_states_12_bits(tmp_path):
