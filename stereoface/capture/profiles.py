@@ -1,5 +1,6 @@
 """Which cameras to use and how to set them: a TOML profile, or BACKEND[:SERIAL,SERIAL]."""
 
+import os
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -115,16 +116,17 @@ def read_profile(path: Path) -> Profile:
 
 def parse_camera(spec: str) -> Profile:
     """BACKEND or PROFILE.toml, then perhaps `:SERIAL,SERIAL` or `:SOURCE`."""
-    name, _, rest = spec.partition(":")
+    drive, spec_on_drive = os.path.splitdrive(spec)
+    name, _, rest = spec_on_drive.partition(":")
     if name.lower().endswith(".toml"):
-        profile = read_profile(Path(name))
+        profile = read_profile(Path(drive + name))
     else:
         profile = Profile.checked({"backend": name.strip().lower()}, "--camera", "bad_option")
     if not rest:
         return profile
     takes_source = profile.backend in ("simulated", "replay", "pylon-emulator", "gentl")
     if takes_source and ("," not in rest or "/" in rest or profile.backend == "replay"):
-        return profile.changed(source=rest)
+        return profile.changed(source=os.path.expanduser(rest))  # noqa: PTH111 - Path's may raise
     serials = [serial.strip() for serial in rest.split(",")]
     if len(serials) != 2:
         raise StereofaceError("bad_option", f"--camera {spec}: give two serials, FIRST,SECOND")

@@ -60,8 +60,10 @@ class _Actor:
         render: Callable[[], Future[Cutout]],
         shift_mm: Callable[[float], Array | None],
         restless: bool,
-        ends_s: float = math.inf,
+        ends_s: float,
+        walks_in: bool,
     ) -> None:
+        self._walks_in = walks_in
         self._render, self._shift_mm, self._restless = render, shift_mm, restless
         self._ends_s, self._pose = ends_s, render()
         self._next: Future[Cutout] | None = None
@@ -70,8 +72,11 @@ class _Actor:
         self.has_left = False
 
     def now(self) -> tuple[Cutout, Array] | None:
-        self.has_left = True  # as it stays if the render has failed
-        self._pose.result()
+        if self._walks_in and not self._pose.done():  # still out of sight: no frame need wait
+            return None
+        if error := self._pose.exception():
+            self.has_left = True
+            raise error
         if self._began_s is None:
             self._began_s = time.monotonic()
         time_s = time.monotonic() - self._began_s
@@ -135,7 +140,7 @@ class Stage:
             return cut_person(self.rig, people[0], sitting, self._walls)
 
         ends_s = visitor.after_s + 2 * visitor.walk_s + visitor.stay_s
-        self._enter(render, shift_mm, visitor.sitting is None, ends_s)
+        self._enter(render, shift_mm, visitor.sitting is None, ends_s, visitor.walk_s > 0)
 
     def hold_board(
         self, board: str, tilt_deg: tuple[float, float] = (0, 0), pose: BoardPose | None = None
@@ -184,8 +189,9 @@ class Stage:
         shift_mm: Callable[[float], Array | None],
         restless: bool,
         ends_s: float = math.inf,
+        walks_in: bool = False,
     ) -> None:
-        actor = _Actor(lambda: self._renderer.submit(render), shift_mm, restless, ends_s)
+        actor = _Actor(lambda: self._renderer.submit(render), shift_mm, restless, ends_s, walks_in)
         with self._lock:
             self._actors.append(actor)
 

@@ -35,6 +35,9 @@ class _Commands(TyperGroup):
             raise typer.Exit(2 if error.code in _WRONG_CALL else 1) from None
         except BrokenPipeError:
             raise
+        except MemoryError:
+            output.note("error: out of memory; fewer --jobs need less")
+            raise typer.Exit(1) from None
         except OSError as error:  # as when standard output goes to a full disk
             output.note(f"error: {error}")
             raise typer.Exit(1) from None
@@ -79,8 +82,10 @@ def main() -> None:
 
         if spare := spare_cache("matplotlib"):  # or it warns, and lists the fonts at each start
             os.environ.setdefault("MPLCONFIGDIR", str(spare))
-    if sys.stdout:  # a program started from a desktop may have none
-        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by a script, or the program began on a desktop
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Imports make many objects and no garbage: collecting then, and at exit, costs a fifth of a
     # short run.
     gc.disable()
