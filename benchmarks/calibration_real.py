@@ -22,6 +22,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from stereoface.arrays import Array, Grey
+from stereoface.calibration.adjustment import SHAPE
 from stereoface.calibration.detection import corners_of, find_board
 from stereoface.calibration.joining import epipolar_rms_px, in_agreeing_order
 from stereoface.calibration.solver import solve
@@ -105,6 +106,15 @@ def compare(folder: Path, board: Board, mrcal_python: str | None) -> None:
     print(
         f"{folder.name}: of {len(images)} pairs stereoface uses {whole.in_both.sum()} "
         f"({whole.rms_px:.3f} px RMS), OpenCV {len(scored)}"
+    )
+    drawn_mm, fitted_mm = (
+        pdist(board.corners_mm),
+        pdist(board.warped_corners_mm(whole.values[SHAPE])),
+    )
+    best_scale = (drawn_mm @ fitted_mm) / (fitted_mm @ fitted_mm)
+    floors_mm = [np.sqrt(np.mean((k * fitted_mm - drawn_mm) ** 2)) for k in (1, best_scale)]
+    print(
+        "  the fitted print is {:.3f} mm from its drawing; {:.3f} at best scale".format(*floors_mm)
     )
     ours = np.array([in_agreeing_order(whole.rig, board, view_px) for view_px in ours])
     tools = {

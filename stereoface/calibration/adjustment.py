@@ -19,7 +19,8 @@ from stereoface.geometry.rig_uncertainty import from_parameters, pixel_derivativ
 UNKNOWNS = (*PARAMETERS, *SHAPE_TERMS)
 SHAPE = slice(len(PARAMETERS), None)
 _MOST_STEPS = 40
-_LEAST_DAMPING = 1e-13
+_VIEWS_AT_A_TIME = 16  # whose derivatives stay in the processor's cache
+LEAST_DAMPING = 1e-13
 
 
 def unknowns(*names: str) -> Array:
@@ -58,7 +59,7 @@ class Fit:
         """The unknowns that are fitted, by name."""
         return {UNKNOWNS[index]: float(self.values[index]) for index in np.flatnonzero(self.free)}
 
-    @property
+    @cached_property
     def points_mm(self) -> Array:
         """The corners (views, N, 3) in the rig's frame."""
         shaped_mm = self.board.warped_corners_mm(self.values[SHAPE])
@@ -109,20 +110,8 @@ class Fit:
 
     @cached_property
     def blocks(self) -> "Blocks":
-        _, by_point, by_rig = self._derivatives
-        views = len(self.rotations)
-        rows = np.empty((*self.corners_px.shape, 7 + len(UNKNOWNS)))
-        arms_mm = (self.points_mm - self.centres_mm[:, None])[:, None, :, None]
-        basis = self.rotations[:, None, None] @ self.board.shape_basis(self.board.corners_mm)
-        rows[..., :3] = np.cross(arms_mm, by_point)
-        rows[..., 3:6] = by_point
-        rows[..., 6 : 6 + len(PARAMETERS)] = by_rig
-        rows[..., 6 + len(PARAMETERS) : -1] = by_point @ basis
-        rows[..., -1] = self.residuals_px
-        rows[~self.seen] = 0
-        rows /= self.noise_px[:, :, None, None, None]
-        rows = rows.reshape(views, -1, rows.shape[-1])
-        normal = rows.transpose(0, 2, 1) @ rows
+        views = range(0, len(self.rotations), _VIEWS_AT_A_TIME)
+        normal = np.concatenate([self._normal(slice(at, at + _VIEWS_AT_A_TIME)) for at in views])
         pose_steps = np.linalg.solve(normal[:, :6, :6] + 1e-12 * np.eye(6), normal[:, :6, 6:])
         reduced = normal[:, 6:, 6:] - normal[:, 6:, :6] @ pose_steps
         return Blocks(reduced[:, :-1, :-1], reduced[:, :-1, -1], reduced[:, -1, -1], pose_steps)
@@ -145,6 +134,18 @@ class Fit:
             centres_mm=self.centres_mm[which],
         )
 
+    def _normal(self, views: slice) -> Array:
+        """Each view's normal equations: its pose, then UNKNOWNS, then the right-hand side."""
+        _, by_point, by_rig = (part[views] for part in self._derivatives)
+        arms_mm = (self.points_mm[views] - self.centres_mm[views, None])[:, None, :, None]
+        basis = self.rotations[views, None, None] @ self.board.shape_basis(self.board.corners_mm)
+        residuals_px = self.residuals_px[views, ..., None]
+        parts = np.cross(arms_mm, by_point), by_point, by_rig, by_point @ basis, residuals_px
+        rows = np.concatenate(parts, axis=-1)
+        rows[~self.seen[views]] = 0
+        rows = rows.reshape(len(rows), 2, -1, rows.shape[-1])
+        return (rows.swapaxes(2, 3) @ rows / self.noise_px[views, :, None, None] ** 2).sum(axis=1)
+
     @cached_property
     def _derivatives(self) -> tuple[Array, ...]:
         parts = pixel_derivatives(self.rig, self.points_mm.reshape(-1, 3))
@@ -162,7 +163,7 @@ class Blocks:
     pose_steps: Array  # (views, 6, unknowns + 1): the last column, less the others times s
 
 
-def inverse(information: Array, free: Array, damping: float = _LEAST_DAMPING) -> Array:
+def inverse(information: Array, free: Array, damping: float = LEAST_DAMPING) -> Array:
     """The inverse over the free unknowns and zero elsewhere; leading axes broadcast."""
     scale = free / np.sqrt(np.abs(np.einsum("...ii->...i", information)) + 1e-30)
     outer = scale[..., :, None] * scale[..., None, :]
@@ -172,7 +173,7 @@ def inverse(information: Array, free: Array, damping: float = _LEAST_DAMPING) ->
 
 def adjust(fit: Fit, tolerance: float = 0.01) -> Fit:
     """The nearest minimum of the cost, to within `tolerance` of it."""
-    damping, reach = _LEAST_DAMPING, 1.0
+    damping, reach = LEAST_DAMPING, 1.0
     for _ in range(_MOST_STEPS):
         within_reach = fit.gradient @ inverse(fit.information, fit.free) @ fit.gradient
         within_reach += fit.misfit - fit.blocks.cost.sum()
@@ -185,7 +186,7 @@ def adjust(fit: Fit, tolerance: float = 0.01) -> Fit:
             with suppress(np.linalg.LinAlgError):
                 trial = _moved(trial, max(damping, 1e-6), reach)
         if trial.cost < fit.cost:
-            fit, damping, reach = trial, max(damping / 30, _LEAST_DAMPING), min(1.0, 2 * reach)
+            fit, damping, reach = trial, max(damping / 30, LEAST_DAMPING), min(1.0, 2 * reach)
         elif damping < 1e-3:
             damping = max(damping * 30, 1e-8)
         elif (reach := reach / 4) < 1e-3:  # not even the poses' own step helps

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from stereoface.arrays import Array, Grey
+from stereoface.calibration.subpixel import binned
 from stereoface.geometry.board import Board
 
 _SEARCH_SIDE_PX = 700
@@ -34,18 +35,13 @@ def corner_counts(image: Grey) -> tuple[int, int] | None:
 
 
 def _grids(image: Grey, board: Board) -> Iterator[Array]:
-    reduction = max(1.0, max(image.shape) / _SEARCH_SIDE_PX)
-    small, pattern = _reduced(image, reduction), (board.columns, board.rows)
     yield from _seeds(image)
+    reduction = min(max(1.0, max(image.shape) / _SEARCH_SIDE_PX), *image.shape)
+    small = cv2.resize(image, None, None, 1 / reduction, 1 / reduction, cv2.INTER_AREA)
     quick = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_FAST_CHECK
-    found, corners_px = cv2.findChessboardCorners(small, pattern, flags=quick)
+    found, corners_px = cv2.findChessboardCorners(small, (board.columns, board.rows), flags=quick)
     if found:
         yield (corners_px.reshape(board.rows, board.columns, 2) + 0.5) * reduction - 0.5
-
-
-def _reduced(image: Grey, factor: float) -> Grey:
-    factor = min(factor, *image.shape)  # a thin strip keeps one row
-    return cv2.resize(image, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
 
 
 def _seeds(image: Grey) -> Iterator[Array]:
@@ -53,19 +49,21 @@ def _seeds(image: Grey) -> Iterator[Array]:
     coarse = max(1, round(max(image.shape) / _SEARCH_SIDE_PX))
     nodes = np.stack(np.meshgrid(*[np.arange(-1, 2)] * 2), axis=-1)
     for reduction in sorted({coarse, max(1, coarse // 2)}, reverse=True):
-        saddles_px = (_saddles_px(_reduced(image, reduction)) + 0.5) * reduction - 0.5
+        saddles_px = (_saddles_px(binned(image, reduction)) + 0.5) * reduction - 0.5
         seeds = (_seed_at(image, centre_px, saddles_px, nodes) for centre_px in saddles_px[:60])
         yield from islice((seed for seed in seeds if seed is not None), 2)
 
 
 def _saddles_px(image: Grey) -> Array:
     """The strongest first."""
-    smooth = cv2.GaussianBlur(image.astype(np.float32), (0, 0), 1.6)
+    kernel = cv2.getGaussianKernel(15, 1.6, cv2.CV_32F)
+    smooth = cv2.sepFilter2D(image, cv2.CV_32F, kernel, kernel)
     xx, xy, yy = (cv2.Sobel(smooth, -1, 2 - order, order) for order in range(3))
-    strength = xy * xy - xx * yy
-    peaks = (strength == cv2.dilate(strength, np.ones((7, 7)))) & (strength > strength.max() / 40)
-    strongest = np.argsort(-strength[peaks], kind="stable")[:600]
-    return np.argwhere(peaks)[strongest, ::-1]
+    strength = np.subtract(np.square(xy, out=xy), np.multiply(xx, yy, out=xx), out=xy)
+    nearby = cv2.dilate(strength, np.ones((7, 7)), xx)
+    peaks = np.flatnonzero((strength == nearby) & (strength > strength.max() / 40))
+    strongest = peaks[np.argsort(-strength.flat[peaks], kind="stable")[:600]]
+    return np.stack(np.unravel_index(strongest, image.shape)[::-1], axis=1)
 
 
 def _seed_at(image: Grey, centre_px: Array, saddles_px: Array, nodes: Array) -> Array | None:
@@ -73,18 +71,23 @@ def _seed_at(image: Grey, centre_px: Array, saddles_px: Array, nodes: Array) -> 
     offsets_px = offsets_px[np.argsort(np.square(offsets_px).sum(axis=1))[:30]]
     lengths_px = np.linalg.norm(offsets_px, axis=1)
     mirrored_px = np.linalg.norm(offsets_px[:, None] + offsets_px, axis=-1).min(axis=1)
-    for axes_px in combinations(offsets_px[mirrored_px < 0.2 * lengths_px][:8], 2):
-        if abs(np.linalg.det(axes_px)) < 0.4 * np.linalg.norm(axes_px, axis=1).prod():
+    steps_px = offsets_px[mirrored_px < 0.2 * lengths_px][:8]
+    axes_px = np.reshape([*combinations(steps_px, 2)], (-1, 2, 2))
+    sides_px = np.linalg.norm(axes_px, axis=2)
+    is_open = np.abs(np.linalg.det(axes_px)) >= 0.4 * sides_px.prod(axis=1)
+    x, y = (offsets_px @ np.linalg.inv(axes_px[is_open])).transpose(2, 0, 1)[:, :, None, None]
+    misses = np.maximum(np.abs(x - nodes[..., :1]), np.abs(y - nodes[..., 1:]))
+    fits = misses.min(axis=-1).max(axis=(1, 2)) <= 0.25
+    tried = set()
+    for block, side_px in zip(misses[fits].argmin(axis=-1), sides_px[is_open][fits], strict=True):
+        if (members := frozenset(block.flat)) in tried:  # the same block, turned or mirrored
             continue
-        misses = (offsets_px @ np.linalg.inv(axes_px)) - nodes[:, :, None]
-        misses = np.abs(misses).max(axis=-1)
-        if misses.min(axis=-1).max() > 0.25:
-            continue
-        seed_px = centre_px + offsets_px[misses.argmin(axis=-1)]
+        tried.add(members)
+        seed_px = centre_px + offsets_px[block]
         homography = cv2.findHomography(nodes.reshape(-1, 2) * 1.0, seed_px.reshape(-1, 2))[0]
         whole = np.ones((3, 3), bool)
         if homography is not None and (_corner_votes(image, nodes, homography, whole) > 0).all():
-            return _sharpened(image, seed_px, np.linalg.norm(axes_px, axis=1).min())
+            return _sharpened(image, seed_px, side_px.min())
     return None
 
 

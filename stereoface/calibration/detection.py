@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
 import cv2
 import numpy as np
 
 from stereoface.arrays import Array, Grey
 from stereoface.calibration.chessboards import chessboard_guesses
-from stereoface.calibration.subpixel import Sighting, refine
+from stereoface.calibration.subpixel import Sighting, binned, refine
 from stereoface.geometry.board import Board
 
 MIN_CORNERS = 6
+_MARKER_SEARCH_SIDE_PX = 1200  # at the least
 
 
 def find_board(image: Grey, board: Board) -> Sighting | None:
@@ -39,16 +41,29 @@ def spans_plane(board: Board, found: Array, needed: float = MIN_CORNERS) -> bool
 
 
 def _charuco_guesses(image: Grey, board: Board) -> Iterator[Array]:
-    """Black on white, then white on black; also as OpenCV drew boards before 4.6."""
-    layouts = [False, True] if board.rows % 2 else [False]
-    for inverted, legacy in product([False, True], layouts):
+    """Black on white, then white on black; a large image is searched reduced before it is whole."""
+    factors = sorted({max(1, max(image.shape) // _MARKER_SEARCH_SIDE_PX), 1}, reverse=True)
+    for factor, inverted in product(factors, [False, True]):
+        small = binned(image, factor)
+        for rough_px in _charuco_corners(255 - small if inverted else small, board):
+            # Reduced, small markers go unread; only a board that is nearly all there is taken.
+            if factor == 1 or np.isfinite(rough_px).mean() > 0.9:
+                yield (rough_px + 0.5) * factor - 0.5
+
+
+def _charuco_corners(image: Grey, board: Board) -> Iterator[Array]:
+    """As OpenCV draws boards now, then as it did before 4.6."""
+    settings = cv2.aruco.CharucoParameters()
+    settings.minMarkers = 1
+    markers: list[Any] = []
+    for legacy in [False, True] if board.rows % 2 else [False]:
         drawing = board.charuco()
         drawing.setLegacyPattern(legacy)
-        settings = cv2.aruco.CharucoParameters()
-        settings.minMarkers = 1
         detector = cv2.aruco.CharucoDetector(drawing, settings)
-        corners_px, numbers, _, _ = detector.detectBoard(255 - image if inverted else image)
+        corners_px, numbers, *markers = detector.detectBoard(image, None, None, *markers)
         if numbers is not None and len(numbers) >= MIN_CORNERS:
             rough_px = np.full((len(board.corners_mm), 2), np.nan)
             rough_px[numbers.ravel().astype(int)] = corners_px.reshape(-1, 2)
             yield rough_px
+        if not len(markers[0]):
+            return

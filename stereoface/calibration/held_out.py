@@ -6,7 +6,15 @@ from itertools import product
 import numpy as np
 
 from stereoface.arrays import Array
-from stereoface.calibration.adjustment import SHAPE, UNKNOWNS, Fit, adjust, inverse, unknowns
+from stereoface.calibration.adjustment import (
+    LEAST_DAMPING,
+    SHAPE,
+    UNKNOWNS,
+    Fit,
+    adjust,
+    inverse,
+    unknowns,
+)
 from stereoface.geometry.board import SHAPE_TERMS
 from stereoface.geometry.rig import PARAMETERS, Rig
 from stereoface.geometry.triangulation import triangulate
@@ -26,7 +34,9 @@ def with_supported_terms(fit: Fit) -> Fit:
         always | unknowns(*(f"{n}_1" for n in first), *(f"{n}_2" for n in second), *shape)
         for first, second, shape in product(_LENS_TERMS, _LENS_TERMS, _SHAPE_TERMS)
     ]
-    free = min(options, key=lambda free: _held_out_cost(fit, free) + _GAIN_PER_TERM * free.sum())
+    blocks = fit.blocks
+    others = fit.information - blocks.information, fit.gradient - blocks.gradient
+    free = min(options, key=lambda f: _held_out_cost(fit, f, *others) + _GAIN_PER_TERM * f.sum())
     return adjust(replace(fit, free=free, values=fit.values * free))
 
 
@@ -75,14 +85,14 @@ def length_errors(rig: Rig, board_mm: Array, corners_px: Array) -> Array:
     return np.stack([true_mm, measured_mm - true_mm])
 
 
-def _held_out_cost(fit: Fit, free: Array) -> float:
-    """The sum of each view's cost under the fit to the others, to second order."""
+def _held_out_cost(fit: Fit, free: Array, information: Array, gradient: Array) -> float:
+    """The sum of each view's cost under the fit to the others, whose equations are given."""
+    steps = np.tile(-fit.values * ~free, (len(gradient), 1))
+    pull = (gradient - information @ steps[0])[:, free, None]
+    scale = (np.abs(np.einsum("vii->vi", information)[:, free, None]) + 1e-30) ** -0.5
+    scaled = information[:, free][..., free] * scale * scale.swapaxes(1, 2)
+    scaled += LEAST_DAMPING * np.eye(free.sum())
+    steps[:, free] = (scale * np.linalg.solve(scaled, scale * pull))[..., 0]
     blocks = fit.blocks
-    information, gradient = fit.information - blocks.information, fit.gradient - blocks.gradient
-    to_zero = -fit.values * ~free
-    steps = to_zero + _times(inverse(information, free), gradient - information @ to_zero)
-    return float(np.sum(steps * (_times(blocks.information, steps) - 2 * blocks.gradient)))
-
-
-def _times(matrices: Array, vectors: Array) -> Array:
-    return (matrices @ vectors[..., None])[..., 0]
+    curved = (blocks.information @ steps[..., None])[..., 0]
+    return float(np.sum(steps * (curved - 2 * blocks.gradient)))

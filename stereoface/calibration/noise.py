@@ -66,12 +66,12 @@ def pair_excess(fit: Fit) -> Array:
     return excess
 
 
-def excess_limit(fit: Fit) -> float:
-    """The `pair_excess` beyond which a pair is unsynchronised, given what is usual for this rig.
+def excess_limit(excess: Array) -> float:
+    """The `pair_excess` beyond which a pair is unsynchronised, given those of this rig's pairs.
 
     It is set once: a fit to fewer and fewer pairs would find ever more of the others odd.
     """
-    return _PAIR_LIMIT * max(1.0, float(np.median(pair_excess(fit)[fit.in_both])) / 5.35)
+    return _PAIR_LIMIT * max(1.0, float(np.median(excess)) / 5.35)
 
 
 def _noise_px(fit: Fit, sums_px2: Array) -> Array:

@@ -72,9 +72,10 @@ def solve(board: Board, corners_px: Array, image_size_px: tuple[int, int]) -> So
     fit = without(fit, dissents, "unsynchronised")
     fit = adjust(reweighted(adjust(fit, tolerance=5)), tolerance=1)
     fit = adjust(reweighted(replace(fit, free=fit.free | True)), tolerance=1)
-    limit = excess_limit(fit)
+    limit = None
     for _ in range(_MOST_ROUNDS):
         stray, excess = stray_corners(fit), pair_excess(fit)
+        limit = limit or excess_limit(excess[fit.in_both])
         moved = excess > max(limit, excess.max() / 30)
         if not stray.any() and not moved.any():
             break

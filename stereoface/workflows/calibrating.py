@@ -112,7 +112,8 @@ def calibrate(
 ) -> Calibration:
     """Calibrate, and write `out` unless the views cannot fix the rig. A file there is kept.
 
-    `u_square_mm` is the standard uncertainty of the printed square's side; by default 0.1%.
+    `u_square_mm` is the standard uncertainty of the printed square's side; by default 0.1%, or
+    half the print's fitted stretch if that is more.
     `exact_print` takes the board's proportions and right angles on trust.
     """
     drawn, paths = replace(parse_board(board), exact=exact_print), path_list(paths)
@@ -140,7 +141,10 @@ def calibrate(
 
 
 def calibration_of(
-    solution: Solution, names: Sequence[str], u_scale: float, failures: Sequence[Failure] = ()
+    solution: Solution,
+    names: Sequence[str],
+    u_scale: float | None,
+    failures: Sequence[Failure] = (),
 ) -> Calibration:
     fit = solution.fit
     # A rig file travels, so it names the images without the folders that they all share.
@@ -156,13 +160,16 @@ def calibration_of(
     )
     rejections = [Rejection(names[v], code, REASONS[code]) for v, code in solution.rejected.items()]
     rejections += [Rejection(str(item.path), item.code, item.error) for item in failures]
+    if u_scale is None:
+        # The mean of the print's two scales is taken as true, but it may be just one that is off.
+        u_scale = max(DEFAULT_U_SCALE, abs(fit.terms.get("stretch", 0)) / 2)
     rig = replace(solution.rig, u_scale=u_scale, provenance=provenance)
     return Calibration(rig, judge(solution), rejections, list(failures), solution)
 
 
-def relative_u(board: Board, u_square_mm: float | None) -> float:
+def relative_u(board: Board, u_square_mm: float | None) -> float | None:
     if u_square_mm is None:
-        return DEFAULT_U_SCALE
+        return None
     if not 0 <= u_square_mm <= 0.1 * board.square_mm:
         raise StereofaceError("bad_option", "--u-square is in mm, from 0 to a tenth of the square")
     return u_square_mm / board.square_mm

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
 
 from stereoface.calibration.adjustment import Fit
 from stereoface.calibration.sufficiency import coverage, tilts_deg
@@ -32,9 +33,17 @@ def write_calibration_report(path: PathLike, calibration: Calibration) -> None:
     write_report(Path(path), f"Calibration of rig {calibration.rig.id}", sections)
 
 
+def _figure(height_in: float = 4.0) -> Figure:
+    """With fixed margins: fitting them to the labels would take longer than drawing does."""
+    figure = new_figure(height_in)
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(0.09, 0.55 / height_in, 0.97, 1 - 0.4 / height_in, wspace=0.3)
+    return figure
+
+
 def _uncertainty(calibration: Calibration) -> Chart:
     centres_mm = calibration.verdict.volume.centres_mm
-    figure = new_figure()
+    figure = _figure()
     sides = []
     for axis in (0, 1):
         # The worst place along a line through the volume is at one of its ends.
@@ -49,7 +58,10 @@ def _uncertainty(calibration: Calibration) -> Chart:
         shown_mm, expanded_mm = sides[axis]
         dots = axes.scatter(*shown_mm[:, [axis, 2]].T, c=expanded_mm, norm=scale, marker="s")
         axes.set(xlabel=f"{'xy'[axis]} (mm)", ylabel="z (mm)")
-    figure.colorbar(dots, ax=figure.axes, label="U (mm)", format="%.2g")
+    ticks_mm = np.geomspace(values_mm.min(), values_mm.max(), 5)
+    bar = figure.colorbar(dots, ax=figure.axes, ticks=ticks_mm, format="%.2g", fraction=0.1)
+    bar.set_label("U (mm)")
+    bar.minorticks_off()
     return Chart(
         figure,
         f"The expanded uncertainty (k = 2) of the worst {LENGTH_MM:g} mm length on a face, by the "
@@ -60,7 +72,7 @@ def _uncertainty(calibration: Calibration) -> Chart:
 def _coverage(calibration: Calibration) -> Chart:
     fit = calibration.solution.fit
     width, height = fit.image_size_px
-    figure = new_figure(3.8)
+    figure = _figure(3.8)
     errors_px = np.sqrt(fit.squares_px2)
     largest_px = np.quantile(errors_px[fit.seen], 0.99)
     for index, axes in enumerate(figure.subplots(1, 2)):
@@ -73,12 +85,12 @@ def _coverage(calibration: Calibration) -> Chart:
             axes.plot(*fit.rig.cameras[index].project(stray_mm).T, "rx")
         title = f"{_CAMERAS[index]}: {coverage(corners_px, fit.image_size_px):.0%} covered"
         axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal", title=title)
-    figure.colorbar(dots, ax=figure.axes, label="residual (px)", shrink=0.8)
+    figure.colorbar(dots, ax=figure.axes, label="residual (px)", shrink=0.8, fraction=0.1)
     return Chart(figure, "Every corner, by its residual. Red crosses were rejected as outliers.")
 
 
 def _residuals(fit: Fit) -> Chart:
-    figure = new_figure(3.4)
+    figure = _figure(3.4)
     cloud, bars = figure.subplots(1, 2, width_ratios=[1, 2])
     for index, name in enumerate(_CAMERAS):
         cloud.plot(*fit.residuals_px[:, index][fit.seen[:, index]].T, ".", markersize=2, alpha=0.5)
@@ -88,12 +100,12 @@ def _residuals(fit: Fit) -> Chart:
     cloud.set(xlabel="x (px)", ylabel="y (px)", aspect="equal")
     bars.set(xlabel="view", ylabel="RMS (px)")
     bars.locator_params(axis="x", integer=True)
-    figure.legend(loc="outside upper right", ncols=2)
+    figure.legend(loc="upper right", ncols=2)
     return Chart(figure, "Observed less predicted. A sound fit leaves one round cloud.")
 
 
 def _poses(fit: Fit) -> Chart:
-    figure = new_figure()
+    figure = _figure()
     plan, tilts = figure.subplots(1, 2)
     axis = int(np.abs(fit.rig.second.centre_mm[:2]).argmax())
     outlines_mm = fit.board.outline_mm @ fit.rotations.transpose(0, 2, 1) + fit.centres_mm[:, None]

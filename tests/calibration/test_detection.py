@@ -79,6 +79,18 @@ def test_a_partly_hidden_charuco_board(white_on_black):
     assert_found(image, CHARUCO, true_px, 15, 0.1)
 
 
+def test_a_large_charuco_picture_is_as_exact_and_as_complete():
+    image, true_px = picture(CHARUCO, white_on_black=True)
+    assert_found(cv2.resize(image, None, fx=3, fy=3), CHARUCO, 3 * true_px + 1, 30, 0.06)
+
+
+def test_a_charuco_board_as_old_opencv_drew_it():
+    drawing = CHARUCO.charuco()
+    drawing.setLegacyPattern(True)
+    image = cv2.GaussianBlur(drawing.generateImage((760, 660), marginSize=30), (0, 0), 1)
+    assert_found(image, CHARUCO, CHARUCO.corners_mm[:, :2] * 100 / 26 + [379.5, 329.5], 30)
+
+
 @pytest.mark.parametrize("board", [CHESSBOARD, CHARUCO])
 @pytest.mark.parametrize("size", [(1, 1), (12, 300), (240, 320)])
 def test_no_board_in_blank_or_noisy_images(board, size):
@@ -87,10 +99,10 @@ def test_no_board_in_blank_or_noisy_images(board, size):
     assert find_board(noise * 0, board) is None
 
 
-def test_blur_is_measured():
-    assert find_board(picture(CHESSBOARD, blur_px=3)[0], CHESSBOARD).blur_px == pytest.approx(
-        3, 0.2
-    )
+@pytest.mark.parametrize("scale", [1, 3])
+def test_blur_is_measured(scale):
+    image = cv2.resize(picture(CHESSBOARD, blur_px=3)[0], None, fx=scale, fy=scale)
+    assert find_board(image, CHESSBOARD).blur_px == pytest.approx(3 * scale, 0.2)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 5000), (5000, 2)])

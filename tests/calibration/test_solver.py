@@ -85,6 +85,16 @@ def test_a_bent_and_misprinted_board_does_not_bend_the_rig():
     assert errors_mm(trusting.rig).std() > 3 * errors_mm(solution.rig).std()
 
 
+def test_a_print_that_is_off_in_one_direction_widens_the_uncertainty_of_scale():
+    names, long_by = "abcdefghijkl", 0.008
+    larger = replace(BOARD, square_mm=BOARD.square_mm * (1 + long_by / 2))
+    solution = solve(BOARD, observe(board=larger, shape=(0, 0, 0, long_by, 0)), SIZE_PX)
+    rig = calibration_of(solution, names, None).rig
+    assert -errors_mm(rig).mean() == pytest.approx(100 * rig.u_scale, rel=0.1)
+    assert calibration_of(solution, names, 0.0002).rig.u_scale == 0.0002
+    assert calibration_of(solve(BOARD, observe(), SIZE_PX), names, None).rig.u_scale == 0.001
+
+
 def test_bad_pairs_and_corners_are_rejected_and_named():
     corners_px = observe(count=16)
     corners_px[1, 1] = observe(seed=1)[0, 1]

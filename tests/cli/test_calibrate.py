@@ -50,6 +50,13 @@ def test_a_refusal_writes_nothing(samples, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_report_that_cannot_be_written_is_refused_before_the_rig_is_replaced(samples, tmp_path):
+    (out := tmp_path / "rig.yaml").write_text("the old rig")
+    more = "--out", out, "--report", out / "report.html"
+    run("calibrate", samples / "board", "--board", SPEC, *more, status=1)
+    assert out.read_text() == "the old rig"
+
+
 def test_squares_counted_for_corners_are_pointed_out(samples, tmp_path):
     first, second = sorted((samples / "board").glob("*upper*"))[:2]
     line = calibrate(first, "chessboard:10x7:18", tmp_path / "rig.yaml", second, status=1)

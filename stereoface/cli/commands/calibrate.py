@@ -47,6 +47,7 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Calibrate two cameras from pairs or videos of a board, or check a rig."""
+    from stereoface.files import require_writable
     from stereoface.workflows import calibrating
     from stereoface.workflows.options import Options
 
@@ -63,6 +64,8 @@ def calibrate(
             raise StereofaceError("bad_option", "give --board and --out, or --check and --rig")
         if report and report.resolve() == out.resolve():
             raise StereofaceError("bad_option", "--report and --out name the same file")
+        if report:
+            require_writable(report)
         try:
             result = calibrating.calibrate(
                 paths, board, out, options, u_square_mm=u_square, exact_print=exact_print

@@ -48,8 +48,11 @@ def conformal(
 ) -> None:
     """The experiment of Eliades et al. on face crops: accuracy, set sizes and coverage."""
     from stereoface.evaluation.conformal import PAPER_CLASSIFIERS, evaluate_conformal
+    from stereoface.files import require_writable
     from stereoface.recognition.conformal import MEASURES
 
+    if report:
+        require_writable(report)
     with shared.batch_options(jobs=jobs) as options:
         experiment = evaluate_conformal(
             folder,
