@@ -23,6 +23,7 @@ SCENES = [
     ("4 people", "pages", "console/small"),
     ("1,170 people, 100,000 events", "pages", "console/large"),
     ("14 megapixels", "door", "console/huge"),
+    ("practice", "practice", "one"),
     ("wizard, 12 pairs", "wizard", "samples/board"),
     ("wizard, 200 pairs", "wizard", "boards/board"),
 ]
@@ -34,6 +35,7 @@ def main(folder: str, *words: str) -> None:
     os.chdir(inputs)
     os.environ["STEREOFACE_KEY_FILE"] = str(inputs / "key")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command line has it
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if not Path("console").exists():
         subprocess.run([sys.executable, here / "interfaces.py", "--make-inputs"], check=True)
         make_inputs()

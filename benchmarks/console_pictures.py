@@ -51,7 +51,7 @@ def shoot(name: str) -> None:
         if EVERYTHING or IN_DOCS.get(name) == theme:
             if is_dark() != (theme == "dark"):
                 apply_theme(theme)
-            rest(80)
+            rest(150)
             picture = ImageQt.fromqpixmap(QApplication.primaryScreen().grabWindow(0)).convert("RGB")
             file = folder / (f"{name}-{theme}.png" if EVERYTHING else f"{name}.png")
             picture.save(file, compress_level=1 if EVERYTHING else 9)
@@ -127,6 +127,7 @@ def tour_console(window: Window) -> None:
     console.people.erase.click()
     shoot("erase")
     question(window).reject()
+    console.settings.in_use["relay"].setChecked(False)
 
 
 def tour_wizard(window: Window, scratch: Path) -> None:

@@ -132,12 +132,30 @@ def pages(watch: Watch, site: Path) -> None:
     watch.step("the file dialog", log.export.click)
     QApplication.activeModalWidget().reject()
     watch.job("exporting the log", lambda: office.export_log(LogFilter(), site.parent / "log.csv"))
+    watch.job("erasing", lambda: office.erase(console.presenter.overview.people[-2].id))
     watch.step("Settings", lambda: console.go(console.settings))
     console.go(measure)
     watch.look_at(measure)
     watch.step("Measure again", lambda: None, lambda: measure.presenter.prediction)
     watch.step("SIFT's first time", lambda: measure.classifier.setCurrentText("SIFT"), least_s=3)
     watch.job("resuming someone meanwhile", lambda: office.suspend(person.id, False))
+
+
+def practice(watch: Watch, _: Path) -> None:
+    window = watch.window
+    watch.first_picture(lambda: window.open_console(None) or window.console.door)
+    console = window.console
+    watch.step(
+        "a member, to the grant",
+        lambda: console.presenter.rehearsal.send("Sample 1"),
+        lambda: console.presenter.report.state.phase == "granted",
+        least_s=2,
+    )
+    watch.look_at(console.visitor_view)
+    watch.step("visitor view", lambda: console.visitor_view.present(console), least_s=2)
+    console.visitor_view.close()
+    watch.step("opening the wizard", console.set_up_wanted.emit, lambda: window.wizard)
+    watch.step("leaving it", window.wizard.cancelled.emit, lambda: console.presenter.report)
 
 
 def wizard(watch: Watch, folder: Path) -> None:

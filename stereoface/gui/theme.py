@@ -1,11 +1,12 @@
 """The light and the dark look."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ QProgressBar {{ background: {line}; border: none; border-radius: 4px; max-height
 QProgressBar::chunk {{ background: {accent}; border-radius: 4px; }}
 """
 
+_BREATH_MS = 15
 _FOLDER = Path(__file__).parent.as_posix()
 _in_use = LIGHT
 
@@ -113,14 +115,14 @@ def is_dark() -> bool:
     return _in_use is DARK
 
 
-def apply_theme(name: str = "system", screen_height_px: int | None = None) -> None:
+def apply_theme(name: str = "system") -> None:
     """`name` is light, dark or system. The type is larger on a tall screen."""
     global _in_use
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
     _in_use = DARK if name == "dark" or (name == "system" and system_is_dark) else LIGHT
-    text_px = 16 if (screen_height_px or app.primaryScreen().size().height()) >= 1000 else 13
+    text_px = 16 if app.primaryScreen().size().height() >= 1000 else 13
     font = app.font()
     font.setFamilies(list(dict.fromkeys(["Inter", *font.families()])))
     font.setPixelSize(text_px)
@@ -128,8 +130,18 @@ def apply_theme(name: str = "system", screen_height_px: int | None = None) -> No
     if font != app.font():  # or every widget would be laid out again
         app.setFont(font)
     app.setPalette(_palette())
+    for window in app.topLevelWidgets():
+        if window.styleSheet():
+            window.setUpdatesEnabled(False)  # restyling and repainting are two pauses, not one
+            dress(window)
+            QTimer.singleShot(_BREATH_MS, window, partial(window.setUpdatesEnabled, True))
+
+
+def dress(window: QWidget) -> None:
+    """Qt takes four times as long over a style sheet that is set on the application."""
+    text_px = QApplication.font().pixelSize()
     sizes = {"title_px": text_px + 9, "lead_px": text_px + 5, "control_px": 2 * text_px}
-    app.setStyleSheet(_SHEET.format(**asdict(_in_use), **sizes, folder=_FOLDER))
+    window.setStyleSheet(_SHEET.format(**asdict(_in_use), **sizes, folder=_FOLDER))
 
 
 def _palette() -> QPalette:

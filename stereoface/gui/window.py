@@ -14,7 +14,7 @@ from stereoface.errors import StereofaceError
 from stereoface.gui.presenters.admin import Admin
 from stereoface.gui.presenters.jobs import Presenter, sentence
 from stereoface.gui.presenters.wizard import Errand
-from stereoface.gui.theme import apply_theme, is_dark
+from stereoface.gui.theme import apply_theme, dress, is_dark
 from stereoface.gui.views.console import Console
 from stereoface.gui.views.dialogs import Notice, Question, ask_to_leave
 from stereoface.gui.views.parts import column, order_tabs
@@ -34,6 +34,7 @@ class Window(QWidget):
         """`cameras` stand in for the site's own."""
         super().__init__()
         self.setWindowTitle("stereoface")
+        dress(self)
         self.console: Console | None = None
         self.wizard: Wizard | None = None
         self.admin: Admin | None = None

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,9 +22,11 @@ from stereoface.site.ownership import own_site
 from stereoface.workflows.calibrating import Calibration
 from stereoface.workflows.calibrating_check import check_rig
 from stereoface.workflows.cameras import list_cameras, open_cameras
-from stereoface.workflows.guided_calibration import Guidance, GuidedCalibration
 from stereoface.workflows.options import Options
 from stereoface.workflows.viewing import coverage
+
+if TYPE_CHECKING:
+    from stereoface.workflows.guided_calibration import Guidance, GuidedCalibration
 
 _WAIT_S, _STILL_PX = 2.0, 1.0
 _CHECK_TILT_DEG = 12.0, -10.0  # none of the opening views has it
@@ -33,7 +36,7 @@ _PATIENCE_TURNS = 8  # before the simulated hand tries a pose again
 
 @dataclass(frozen=True, eq=False)
 class Headway:
-    guidance: Guidance
+    guidance: "Guidance"
     covered: Array  # (2, across, down)
     expanded_mm: tuple[tuple[int, float], ...]  # U of 100 mm after so many views
     target_mm: float
@@ -80,7 +83,10 @@ class Bench:
             self._disconnect()
 
     def begin(self, board: str) -> None:
-        self._guide, self._views_px, self._expanded_mm = GuidedCalibration(board), [], []
+        from stereoface.workflows import guided_calibration  # its SciPy would delay the console
+
+        self._guide = guided_calibration.GuidedCalibration(board)
+        self._views_px, self._expanded_mm = [], []
 
     def capture(self) -> Headway:
         """Offer the next pair to the guide."""

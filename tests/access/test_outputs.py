@@ -239,8 +239,8 @@ def test_a_number_too_long_for_the_format_is_never_cut_to_another():
         card_read(OsdpSettings(port="x", key=KEY.hex()), 65537)
 
 
-@pytest.fixture
-def broker(site, tmp_path):
+@contextmanager
+def mosquitto(tmp_path):
     cert, key, users = (str(tmp_path / name) for name in ("cert.pem", "key.pem", "users"))
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=broker"
     files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert]
@@ -252,8 +252,6 @@ def broker(site, tmp_path):
         f"user {getpass.getuser()}\nlistener {port} 127.0.0.1\ncertfile {cert}\nkeyfile {key}\n"
         f"password_file {users}\n"
     )
-    wanted = {"host": "127.0.0.1", "port": port, "user": "door", "password": "secret", "ca": cert}
-    change_settings(site, {f"mqtt.{name}": value for name, value in wanted.items()})
     command = [program("mosquitto"), "-c", tmp_path / "conf"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         try:
@@ -262,6 +260,14 @@ def broker(site, tmp_path):
             yield process
         finally:
             process.kill()
+
+
+@pytest.fixture
+def broker(site, tmp_path):
+    with mosquitto(tmp_path) as process:
+        wanted = {"host": "127.0.0.1", "port": process.port, "user": "door", "password": "secret"}
+        change_settings(site, {f"mqtt.{n}": v for n, v in {**wanted, "ca": process.cert}.items()})
+        yield process
 
 
 @contextmanager

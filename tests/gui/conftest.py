@@ -10,7 +10,9 @@ import pytest
 
 from stereoface.capture.profiles import Profile
 from stereoface.geometry.rig_file import read_rig
+from stereoface.site.store import Site
 from stereoface.workflows.commissioning import commission
+from stereoface.workflows.door_settings import change_settings
 from stereoface.workflows.enrolling import enroll
 from stereoface.workflows.options import Options
 
@@ -62,7 +64,8 @@ class User:
 
     def button(self, text):
         """The shortest that begins so."""
-        buttons = sorted(self.visible(QtWidgets.QAbstractButton), key=lambda b: len(b.text()))
+        buttons = self.visible(QtWidgets.QAbstractButton)
+        buttons.sort(key=lambda b: (len(b.text()), not b.isEnabled()))
         return next((b for b in buttons if b.text().replace("&", "").startswith(text)), None)
 
     def press(self, text):
@@ -71,6 +74,10 @@ class User:
         at = button.rect().center()
         at.setX(10)
         self.bot.mouseClick(button, Qt.MouseButton.LeftButton, pos=at)
+
+    def go_to_settings(self):
+        self.press("Settings")
+        self.unlock()
 
     def control(self, name):
         widgets = self.visible(QtWidgets.QWidget)
@@ -168,6 +175,17 @@ def site(_site, tmp_path):
     """With p000 and p001 enrolled, before simulated cameras."""
     shutil.copytree(_site, tmp_path, dirs_exist_ok=True)
     return tmp_path / "site"
+
+
+@pytest.fixture
+def records(user, site):
+    """A console with no cameras, for tests that need not pay for them."""
+    with Site(site) as opened:
+        opened.people.rename(opened.people.named("p001").id, user.name)
+        change_settings(opened, {"camera": None})
+    user.window.open_console(site)
+    user.sees("The door is not running")
+    return user.window.console
 
 
 @pytest.fixture

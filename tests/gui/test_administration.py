@@ -1,29 +1,14 @@
 import csv
-import os
-import select
-import tty
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 from stereoface.access import office
-from stereoface.site.password import check_password
-from stereoface.site.settings import door_settings
+from stereoface.gui.views import tables
 from stereoface.site.store import Site
-from stereoface.workflows.door_settings import change_settings
-
-
-@pytest.fixture
-def records(user, site):
-    """A console with no cameras, which these tests need not pay for."""
-    with Site(site) as opened:
-        opened.people.rename(opened.people.named("p001").id, user.name)
-        change_settings(opened, {"camera": None})
-    user.window.open_console(site)
-    user.sees("The door is not running")
-    return user.window.console
 
 
 def test_a_wrong_password_opens_nothing(user, records, site):
@@ -59,18 +44,22 @@ def test_a_wrong_password_opens_nothing(user, records, site):
         assert job.exception().code == "locked"
 
 
-def test_it_locks_again_when_idle(user, records, monkeypatch):
-    now_s = 0.0
-    monkeypatch.setattr(office, "time", SimpleNamespace(monotonic=lambda: now_s))
-    user.press("Settings")
-    user.unlock()
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now_s=0.0, monotonic=lambda: clock.now_s)
+    monkeypatch.setattr(office, "time", clock)
+    return clock
+
+
+def test_it_locks_again_when_idle(user, records, clock):
+    user.go_to_settings()
     user.sees("Changes are unlocked")
-    now_s += 100
+    clock.now_s += 100
     user.bot.keyClick(user.window.windowHandle(), Qt.Key.Key_Shift)
-    now_s += 100
+    clock.now_s += 100
     assert not records.presenter.office.is_locked
     user.press("Change the password")
-    now_s += 21
+    clock.now_s += 21
     user.sees("Changes are locked")  # and so the question has gone
     assert records.page is records.door
 
@@ -109,48 +98,64 @@ def test_people_are_found_suspended_and_erased_under_their_own_name(user, record
         assert [person.name for person in opened.people.all()] == ["p000"]
 
 
-def test_an_output_is_set_up_and_tested(user, records, site, request):
-    relay, port = os.openpty()
-    request.addfinalizer(lambda: [os.close(end) for end in (relay, port)])
-    tty.setraw(relay)
-    user.press("Settings")
-    user.unlock()
-    user.press("Modbus relay")
-    user.press("Save")
-    user.sees("Modbus relay (Serial port): is needed too")
-    user.type("Serial port", os.ttyname(port))
-    user.type("Address", "7")
-    user.press("Save and test")
-    user.sees("The door may not have opened. Relay")  # nothing answers on that port
-    assert select.select([relay], [], [], 0)[0]
-    assert os.read(relay, 1) == bytes([7])
-    with Site(site) as opened:
-        assert door_settings(opened).relay.address == 7
-        assert len(list(opened.log.events(kinds=["output_test"]))) == 1
-
-
-def test_a_secret_is_never_shown_and_stays_when_left_blank(user, records, site):
-    key = "0f1e2d3c4b5a69788796a5b4c3d2e1f0"
-    user.press("Settings")
-    user.unlock()
-    user.press("Shadow mode")
-    user.press("OSDP reader")
-    user.type("Serial port", site / "no port")
-    user.type("Secure key", key)
-    user.press("Save")
-    user.sees("The settings are saved")
-    assert user.control("Secure key").text() == ""
-    user.press("Dismiss")
-    user.type("Facility", "12")
-    user.press("Save")
-    user.sees("The settings are saved")
+def test_typing_in_a_dialog_is_not_idleness(user, records, clock):
+    user.go_to_settings()
     user.press("Change the password")
-    user.type("Password", user.password)
-    for name in ("New password", "The same again"):
-        user.type(name, "battery staple")
-    user.press("Set password")
-    user.sees("The password is changed")
-    with Site(site) as opened:
-        check_password(opened, "battery staple")
-        osdp = door_settings(opened).osdp
-    assert (osdp.key.get_secret_value(), osdp.facility) == (key, 12)
+    dialog = user.until(QApplication.activeModalWidget)
+    dialog.activateWindow()
+    user.until(dialog.isActiveWindow)
+    clock.now_s += 100
+    user.bot.keyClick(dialog.windowHandle(), Qt.Key.Key_Shift)
+    clock.now_s += 100
+    assert not records.presenter.office.is_locked
+
+
+def test_the_visitor_view_leaves_no_unlocked_console_behind_it(user, records):
+    user.go_to_settings()
+    user.sees("Changes are unlocked")
+    user.press("Visitor view")
+    assert records.presenter.office.is_locked
+    assert records.page is records.door
+
+
+def test_focus_alone_chooses_nobody(user, records):
+    user.press("People")
+    user.window.activateWindow()
+    records.people.table.setFocus(Qt.FocusReason.TabFocusReason)
+    user.until(lambda: records.people.table.currentIndex().isValid())
+    assert not user.button("Suspend").isEnabled()
+
+
+def test_every_event_can_be_reached_and_stays_still_to_be_read(user, records, site):
+    def log(notes):
+        with Site(site) as opened, opened.transaction():
+            for note in notes:
+                opened.log.append("manual_opening", note=note)
+
+    log(f"parcel {number}." for number in range(250))
+    user.press("Log")
+    user.pick("Kind of event", "Opened by hand")
+    user.sees("Events 1 to 100")
+    for shown in ("101 to 200", "201 to 250"):
+        user.press("Older")
+        user.sees(shown)
+    assert records.log.table.rows[-1][-1] == "parcel 0."
+    assert not user.button("Older").isEnabled()
+    log(["a later one"])
+    user.sees("201 to 250")
+    records.presenter.refresh()
+    records.presenter.office.do(id).result()
+    user.bot.wait(100)
+    assert "201 to 250" in user.screen()
+    user.press("Newer")
+    user.sees("101 to 200")
+
+
+def test_every_person_can_be_reached(user, records, monkeypatch):
+    monkeypatch.setattr(tables, "PAGE_ROWS", 1)
+    user.press("People")
+    user.type("Search", " ")
+    user.sees("1 to 1 of 2")
+    user.press("Next")
+    user.sees("2 to 2 of 2")
+    assert [row[0] for row in records.people.table.rows] == ["p000"]

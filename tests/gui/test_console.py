@@ -1,10 +1,15 @@
 import csv
 import tempfile
+import threading
+import time
 
 from PySide6.QtCore import Qt
 
+from stereoface.access.loop import DoorLoop
+from stereoface.errors import StereofaceError
 from stereoface.site.ownership import own_site
 from stereoface.site.store import Site
+from stereoface.workflows import guided_enrolment, live_classifying
 from stereoface.workflows.door_settings import change_settings
 from stereoface.workflows.sites import init_site
 
@@ -145,3 +150,73 @@ def test_with_no_site_it_practises_and_keeps_nothing(user, tmp_path, monkeypatch
     user.sees("Ready")
     user.window.close()
     assert not list(tmp_path.glob("stereoface-*"))
+
+
+def test_a_grant_does_not_stay_up_while_the_door_is_stuck(user, console, monkeypatch, request):
+    free, step = threading.Event(), DoorLoop.step
+    request.addfinalizer(free.set)
+    user.press("Member")
+    user.sees("Granted: p000")
+    monkeypatch.setattr(DoorLoop, "step", lambda loop: free.wait() and step(loop))
+    user.sees("The door is held up")
+    assert console.visitor_view.banner.headline.title == "Out of order"
+    assert console.door.live.views[0].overlay.landmarks_px is None
+    free.set()
+    user.until(lambda: "held up" not in user.screen())
+
+
+def test_a_slow_classifier_holds_up_neither_the_password_nor_closing(user, console, monkeypatch):
+    def prepare_for_ever(site, options, classifier):
+        while True:
+            options.progress("Describing", 32, 1170)
+            time.sleep(0.01)
+
+    monkeypatch.setattr(live_classifying, "ConformalIdentifier", prepare_for_ever)
+    user.press("Measure")
+    user.press("Member")
+    user.sees("32 of 1,170")
+    user.press("Unlock")
+    user.unlock()
+    user.sees("Changes are unlocked")
+
+
+def test_a_prediction_forgets_someone_who_is_erased(user, console, site):
+    user.press("Measure")
+    user.press("Member")
+    user.sees("Best match: p000")
+    user.pick("Confidence", "at 80%")
+    user.until(lambda: (now := console.measure.presenter.prediction) and now.set_confidence == 0.8)
+    with Site(site) as opened:
+        opened.people.erase(opened.people.named("p000").id)
+    user.sees("Best match: p001")
+    assert "p000" not in user.screen()
+
+
+def test_a_failed_enrolment_is_said_on_whatever_page_is_open(user, console, monkeypatch, request):
+    def store(*_):
+        has_left.wait()
+        raise StereofaceError("site_unavailable", "the disk is full")
+
+    has_left = threading.Event()
+    request.addfinalizer(has_left.set)
+    monkeypatch.setattr(guided_enrolment.GuidedEnrolment, "store", store)
+    monkeypatch.setattr(guided_enrolment, "APART_S", 0.01)
+    user.press("People")
+    user.press("Enrol a person")
+    user.unlock()
+    user.type("Name", user.name)
+    user.press("They have been told")
+    user.press("Start capturing")
+    user.sees("Saving")
+    user.press("Door")
+    has_left.set()
+    user.sees(f"Not enrolled: {user.name}. The disk is full.")
+
+
+def test_no_pictures_are_made_for_a_page_that_shows_none(user, console):
+    feed = console.presenter.feed
+    user.until(lambda: feed.pictures.images)
+    user.press("Log")
+    user.until(lambda: not feed.pictures.images)
+    user.press("Door")
+    user.until(lambda: feed.pictures.images)

@@ -1,12 +1,16 @@
+import threading
+
 import numpy as np
 import pytest
 
 from stereoface.geometry.convergence import aim_point_mm
 from stereoface.geometry.rig_file import read_rig
 from stereoface.geometry.triangulation import triangulate
+from stereoface.gui.presenters import wizard as presenting
 from stereoface.gui.presenters.wizard_cameras import SIMULATED
 from stereoface.site.ownership import own_site
 from stereoface.site.store import Site
+from stereoface.workflows import calibrating
 from stereoface.workflows.door_settings import site_camera
 from stereoface.workflows.sites import site_rig
 
@@ -36,7 +40,10 @@ def test_first_run_reaches_a_first_grant(user, tmp_path):
     assert not site.exists()
     user.press("Save")
     user.sees(str(tmp_path / "key"))
+    user.until(lambda: "Changes are unlocked" in user.screen(user.window))
+    user.window.admin.lock()  # as it does while the key is being copied
     user.press("Enrol the first person")
+    user.unlock()
     user.type("Name", user.name)
     assert not user.button("Start capturing").isEnabled()
     user.press("They have been told")
@@ -125,7 +132,11 @@ def test_a_recorded_folder_changes_the_site_only_when_saved(user, console, site,
     user.choose_path(samples / "board")
     user.sees("The calibration holds")
     user.press("Next")
-    user.window.admin.office.lock()
+    user.window.admin.lock()
+    assert not user.button("Save a copy").isEnabled()
+    user.press("Back")
+    user.sees("Administrator's password")
+    user.press("Cancel")
     user.press("Save")
     user.unlock()
     user.sees("Ready")
@@ -146,6 +157,7 @@ def test_the_check_names_swapped_cameras(user, site):
     user.sees("The cameras are swapped")
 
 
+@pytest.mark.filterwarnings("ignore:.* tasks .*cancelled")  # as the product does
 @pytest.mark.parametrize("method", ["Guide me", "From a recorded folder"])
 def test_closing_while_calibrating_changes_nothing(user, site, samples, method):
     before = site_rig(site).id
@@ -168,3 +180,42 @@ def test_closing_while_calibrating_changes_nothing(user, site, samples, method):
     user.until(lambda: not user.window.isVisible())
     with own_site(site):
         assert site_rig(site).id == before
+
+
+def test_cancelling_does_not_wait_for_the_solver(user, console, samples, monkeypatch, request):
+    solving, free, solve = threading.Event(), threading.Event(), calibrating.solve
+    request.addfinalizer(free.set)
+    monkeypatch.setattr(
+        calibrating, "solve", lambda *given: solving.set() or (free.wait(60) and solve(*given))
+    )
+    user.go_to_settings()
+    for text in ("Change or recalibrate", "Next", "From a recorded folder", "Next"):
+        user.press(text)
+    user.choose_path(samples / "board")
+    user.until(solving.is_set)
+    user.press("Cancel")
+    user.sees("Starting")
+    assert any(thread.name.startswith("wizard") for thread in threading.enumerate())
+    free.set()
+    user.sees("Ready")
+
+
+def test_a_save_that_has_begun_cannot_be_left(user, samples, tmp_path, monkeypatch, request):
+    free, commission = threading.Event(), presenting.commission
+    request.addfinalizer(free.set)
+    monkeypatch.setattr(presenting, "commission", lambda *given: free.wait() and commission(*given))
+    user.window.open_console(tmp_path / "new")
+    for name in ("Password", "The same again"):
+        user.type(name, user.password)
+    user.press("Next")
+    user.sees("Exposure good")
+    for text in ("Next", "Use a rig file", "Next"):
+        user.press(text)
+    user.choose_path(samples / "rig.yaml")
+    user.sees("Check it")
+    user.window.wizard.next.click()
+    user.press("Save")
+    user.window.close()
+    assert user.window.isVisible() and not user.button("Cancel").isEnabled()
+    free.set()
+    user.sees(str(tmp_path / "key"))

@@ -1,5 +1,7 @@
 """A calibration, its capture and its check, in the wizard's words."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from stereoface.arrays import Array
@@ -9,7 +11,9 @@ from stereoface.capture.profiles import Profile
 from stereoface.geometry.rig import Rig
 from stereoface.gui.presenters.headline import Headline
 from stereoface.workflows.calibrating import Calibration
-from stereoface.workflows.guided_calibration import Guidance, Target
+
+if TYPE_CHECKING:
+    from stereoface.workflows.guided_calibration import Guidance, Target
 
 BACKENDS = {
     "simulated": "Simulated cameras",
@@ -49,12 +53,12 @@ def rig_words(rig: Rig) -> str:
     return f"{rig.baseline_mm:.0f} mm apart at {rig.angle_deg:.0f}°, {origin}"
 
 
-def capture_headline(guidance: Guidance) -> Headline:
+def capture_headline(guidance: "Guidance") -> Headline:
     words = guidance.target.words if guidance.target else guidance.message
     return Headline(*_STATES[guidance.state], words)
 
 
-def target_outlines_px(target: Target, size_px: tuple[int, int]) -> Array:
+def target_outlines_px(target: "Target", size_px: tuple[int, int]) -> Array:
     """Until there is a rig to project it with, the tilt is sketched in the first view alone."""
     if target.outlines_px is not None:
         return target.outlines_px
