@@ -1,44 +1,117 @@
-"""What the site's records cost: python benchmarks/records.py [PEOPLE]."""
+"""Each command on a site's records, as a whole process, and how long it keeps a door waiting.
 
+python benchmarks/records.py [PEOPLE...]. Each person has one made-up capture of a real one's size
+(0.65 MB with its features), and 100 events. A second process logs an event ten times a second.
+"""
+
+import multiprocessing
 import os
+import signal
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from dataclasses import replace
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
 
-from stereoface.imaging.crops import Crop
-from stereoface.simulation.rigs import paper_rig
-from stereoface.site.backups import write_backup
-from stereoface.site.store import Capture, Site, create_site
+import stereoface
+from stereoface.errors import StereofaceError
+from stereoface.recognition.verification import shipped_verifier
+from stereoface.site.store import Site
+
+COMMANDS = (
+    "people site",
+    "people site p1 --rename q1",
+    "people site q1 --suspend",
+    "people site q1 --export q1.zip",
+    "people site q1 --erase --yes",
+    "settings site shadow=true",
+    "log site --last 20",
+    "log site --person p2 --kind grant",
+    "log site --since 2999-01-01",
+    "log site --csv log.csv",
+    "log site --verify",
+    "run site --camera simulated:empty",  # until it has started
+    "backup site backup",
+    "restore backup copy",
+    "doctor",
+)
+_EVIDENCE = dict.fromkeys(["relief", "threshold", "strength", "shape", "features", "skin"], 1.234)
 
 
-def show(label: str, act: Callable[[], object], times: int = 1) -> None:
-    start_s = time.perf_counter()
-    for _ in range(times):
-        act()
-    print(f"{label}: {(time.perf_counter() - start_s) / times * 1000:.3f} ms")
+def make_site(people: int) -> None:
+    samples, rng = stereoface.samples_folder(), np.random.default_rng(0)
+    stereoface.init_site("site", samples / "rig.yaml")
+    stereoface.enroll("site", samples / "faces/p000/0_upper.jpg", name="p0")
+    recipe = shipped_verifier().describer.recipe
+    with Site(Path("site")) as site, site.transaction():
+        model, features = site.capture(1), site.textures.get(recipe, "p0").features
+        for name in (f"p{number}" for number in range(1, people)):
+            mask_mm = model.mask_mm + rng.normal(0, 2, (58, 3))
+            site.add_capture(name, replace(model, digest=rng.bytes(32).hex(), mask_mm=mask_mm))
+            site.textures.keep(recipe, {name: features}, site.capture_ids(name=name))
+        ids = [person.id for person in site.people.all()]
+        for number in rng.integers(people, size=100 * people):
+            site.log.append("grant", ids[number], reason="match", tries=1, **_EVIDENCE)
 
 
-def main(people: int, folder: Path) -> None:
-    rig, crops = paper_rig(), (Crop(0, 0, os.urandom(100_000)),) * 2
-    create_site(folder / "site", rig, folder / "key")
-    with Site(folder / "site", folder / "key") as site:
-        with site.transaction():
-            for number in range(3 * people):
-                points = np.ones((58, 3)), np.ones((2, 58, 2))
-                site.add_capture(str(number // 3), Capture(str(number), rig, "", *points, crops))
-        print(f"{people} people, {(folder / 'site/site.db').stat().st_size / 1e6:.0f} MB")
-        person_id = site.people.named("0").id
-        show("revision", site.revision, 1000)
-        show("standing", lambda: site.people.standing(person_id), 1000)
-        show("event", lambda: site.log.append("deny", score=1.0), 50)
-        show("backup", lambda: write_backup(site, folder / "backup", "a long passphrase"))
-        show("erase", lambda: site.people.erase(person_id))
+def door(line: Connection) -> None:
+    """Answers each message with its longest wait since the one before."""
+    with Site(Path("site")) as site:
+        while True:
+            longest_s = 0.0
+            while not line.poll(0.1):
+                started_s = time.perf_counter()
+                try:
+                    site.log.append("deny")
+                except StereofaceError as error:
+                    print(f"  the door failed: {error}", flush=True)
+                longest_s = max(longest_s, time.perf_counter() - started_s)
+            line.recv()
+            line.send(longest_s)
+
+
+def timed(command: str) -> str:
+    started_s, call = time.perf_counter(), [sys.executable, "-m", "stereoface", *command.split()]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(call, bufsize=0, **pipes) as process:
+        process.stdin.write(b"a long passphrase\n")
+        if command.startswith("run"):
+            process.stdout.readline()
+            process.send_signal(signal.SIGTERM)
+        process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    return (
+        f"{time.perf_counter() - started_s:7.2f} s {usage.ru_utime + usage.ru_stime:7.2f} s CPU "
+        f"{usage.ru_maxrss / 1024:4.0f} MB{' FAILED' * bool(status)}"
+    )
+
+
+def measure(people: int) -> None:
+    apart = multiprocessing.get_context("spawn")
+    maker = apart.Process(target=make_site, args=(people,))  # or its memory would count in each
+    maker.start()
+    maker.join()
+    print(f"{people} people, {Path('site/site.db').stat().st_size / 1e6:.0f} MB", flush=True)
+    line, far_end = apart.Pipe()
+    writer = apart.Process(target=door, args=(far_end,), daemon=True)
+    writer.start()
+    line.send(None)
+    line.recv()
+    for command in COMMANDS:
+        cost = timed(command)
+        line.send(None)
+        print(f"  {command:36}{cost}; the door waits {line.recv():.2f} s", flush=True)
+    writer.terminate()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(int(sys.argv[1]) if sys.argv[1:] else 100, Path(name))
+    for size in map(int, sys.argv[1:] or (4, 1170, 10_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            os.environ["STEREOFACE_KEY_FILE"] = f"{folder}/key"
+            measure(size)
+            os.chdir("..")

@@ -92,7 +92,7 @@ class Doorkeeper:
         self.close()
 
     def close(self) -> None:
-        self.site.__exit__()
+        self.site.close()
 
     @property
     def people(self) -> int:

@@ -32,7 +32,10 @@ from stereoface.workflows.sighting import Sighting
 Result = TypeVar("Result")
 
 _FRESH_S = 1.0  # an older pair is not decided on
+_MOST_LATE_PAIRS = 10  # in a row
 _CAMERA_TIMEOUT_S = 1.0
+# Cameras that report no fault may be silent for so long: real ones open, and simulated ones render.
+_LIVE_SILENCE_S, _VIRTUAL_SILENCE_S = 5.0, 60.0
 _IDLE_REST_S, _BUSY_REST_S, _FAULT_REST_S = 0.15, 0.03, 0.5  # between turns of `run`
 _DRIFT_VISITS, _DRIFT_MM = 5, 1.0
 _OUT_OF_ORDER = "Out of order: use your key or badge"
@@ -49,7 +52,7 @@ class State:
     seen: Sighting | Flaw | None  # in that pair: a face, why it has no mask, or no face
     verdict: Verdict | None  # the latest of the visit in progress
     events: tuple[Event, ...]  # logged in this turn
-    alarms: dict[str, str]  # standing ones, in words, by camera, drift, output or site
+    alarms: dict[str, str]  # standing ones, in words, by camera, drift, output, site or slow
 
     @property
     def face(self) -> Face | None:
@@ -79,6 +82,7 @@ class DoorLoop:
         self._slips_mm: deque[float] = deque(maxlen=_DRIFT_VISITS)
         self._calls: SimpleQueue[tuple[Callable[[Door], Any], Future[Any]]] = SimpleQueue()
         self._pair: StereoPair | None = None
+        self._silent_since_s, self._late_pairs = math.inf, 0
         self._empty_scene = EmptyScene()
         with ExitStack() as stack:
             self.keeper = stack.enter_context(Doorkeeper(site, options, weights))
@@ -143,13 +147,12 @@ class DoorLoop:
             if not self._take_pair():
                 return None
             seen = self._look(self._pair) if self._pair else None
-            if self._pair is None or self.paused:
+            if "camera" in self._alarms or self.paused:
                 self._end_visit()
-            elif self._pair.age_s <= _FRESH_S:
-                for outcome in self._attempts.see(self._pair.taken_s, seen):
-                    self._conclude(outcome, self._pair.taken_s)
-            if "site" in self._alarms:
-                self._clear("site")
+            else:
+                self._decide(self._pair, seen)
+            self.site.log.tend()
+            self._clear("site")
         except StereofaceError as error:  # a full disk, say: the door stays shut
             self._attempts.abandon()
             self._raise("site", error)
@@ -172,6 +175,7 @@ class DoorLoop:
 
     def _take_pair(self) -> bool:
         """False once there will be no more."""
+        asked_s = time.monotonic()
         try:
             self._pair = self.source.follow(self._pair, _CAMERA_TIMEOUT_S)
             check_images(self._pair.images, self.keeper.rig)
@@ -180,10 +184,18 @@ class DoorLoop:
             if error.code == ENDED:
                 return False
             self.keeper.refresh()  # a new rig may be the cure
-            self._raise("camera", error)
+            self._silent_since_s = min(self._silent_since_s, asked_s)
+            if not self._is_only_slow(error):
+                self._raise("camera", error)
         else:
+            self._silent_since_s = math.inf
             self._clear("camera")
         return True
+
+    def _is_only_slow(self, error: StereofaceError) -> bool:
+        limit_s = _LIVE_SILENCE_S if self.source.backend.is_live else _VIRTUAL_SILENCE_S
+        is_timeout = error.code == "camera_fault" and self.source.health.fault is None
+        return is_timeout and time.monotonic() - self._silent_since_s < limit_s
 
     def _look(self, pair: StereoPair) -> Sighting | Flaw | None:
         self.door.refresh()
@@ -202,6 +214,19 @@ class DoorLoop:
                 raise
             self._empty_scene.remember(pair)
             return None
+
+    def _decide(self, pair: StereoPair | None, seen: Sighting | Flaw | None) -> None:
+        """A pair that is missing or late shows nobody, so no result outstays its visitor."""
+        is_late = pair is not None and pair.age_s > _FRESH_S
+        taken_s, seen = (pair.taken_s, seen) if pair and not is_late else (time.monotonic(), None)
+        for outcome in self._attempts.see(taken_s, seen):
+            self._conclude(outcome, taken_s)
+        self._late_pairs = self._late_pairs + 1 if is_late else 0
+        if self._late_pairs >= _MOST_LATE_PAIRS:
+            cause = "pairs are too old by the time they are measured: the computer is overloaded"
+            self._raise("slow", StereofaceError("slow", cause))
+        elif not is_late:
+            self._clear("slow")
 
     def _end_visit(self) -> None:
         for outcome in self._attempts.end(time.monotonic()):

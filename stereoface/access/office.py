@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,7 +26,7 @@ from stereoface.workflows.conformal_identifying import ConformalIdentification, 
 from stereoface.workflows.door_settings import change_settings, site_camera
 from stereoface.workflows.guided_enrolment import GuidedEnrolment
 from stereoface.workflows.options import DEFAULTS, Options
-from stereoface.workflows.records import export_log
+from stereoface.workflows.records import export_log, with_names
 from stereoface.workflows.sighting import Sighting
 from stereoface.workflows.sites import open_site
 
@@ -76,7 +75,7 @@ class Office:
     def close(self) -> None:
         """Work that was asked for is finished first."""
         self.lock()
-        self.do(lambda site: site.__exit__())
+        self.do(Site.close)
         self._thread.shutdown()
 
     def do(self, work: Callable[[Site], Result]) -> Future[Result]:
@@ -128,13 +127,8 @@ class Office:
         """The newest first."""
 
         def work(site: Site) -> list[Entry]:
-            @cache
-            def name(person_id: str | None) -> str | None:
-                person = site.people.get(person_id) if person_id else None
-                return person.name if person else None
-
-            events = list(site.log.events(**_criteria(site, wanted), last=last))
-            return [(event, name(event.person_id)) for event in reversed(events)]
+            events = site.log.events(**_criteria(site, wanted), last=last)
+            return list(with_names(site, events))[::-1]
 
         return self.do(work)
 

@@ -1,18 +1,18 @@
 """A whole site in one file under a passphrase, and back."""
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from stereoface.errors import StereofaceError
-from stereoface.site.database import DATABASE_NAME, Database, new_database, private_draft
-from stereoface.site.keys import locate_key, read_key
+from stereoface.site.copying import copy_records
+from stereoface.site.database import DATABASE_NAME, Database, create_database, new_database
+from stereoface.site.keys import locate_key
 from stereoface.site.log import Log
 from stereoface.site.names import clean_secret
 from stereoface.site.ownership import own_site
 from stereoface.site.people import People, Person
-from stereoface.site.schema import SCHEMA_VERSION
 from stereoface.site.store import Site
 
 SHORTEST_PASSPHRASE = 12
@@ -30,13 +30,14 @@ class Replacement:
 
 def write_backup(site: Site, path: Path, passphrase: str) -> None:
     passphrase = clean_secret(passphrase, "passphrase", SHORTEST_PASSPHRASE)
-    with private_draft(path) as draft:
-        site.log.append("backed_up")
-        try:
-            _copy(site.database, draft, passphrase)
-        except StereofaceError as error:
-            cause = error.message.removeprefix(f"{site.folder}: ")
-            raise StereofaceError(error.code, f"{path}: {cause}") from error
+    event = site.log.append("backed_up")  # nothing leaves the site that was not logged first
+    try:
+        with new_database(path, passphrase, path) as backup:
+            copy_records(site.database, backup)
+    except BaseException:
+        with suppress(StereofaceError):
+            site.log.append("backup_failed", event=event.id)
+        raise
 
 
 def restore_backup(
@@ -49,24 +50,21 @@ def restore_backup(
     """A site that is there already is replaced only if `agree` says so. Returns the key's file."""
     with closing(_open_backup(path, passphrase)) as backup:
         if not (folder / DATABASE_NAME).exists():
-            with new_database(folder, key_file) as (draft, located_key):
-                _fill(draft, read_key(located_key), backup, None, [])
-            return located_key
+            return create_database(folder, key_file, lambda new: _fill(new, backup, False, []))
         with _open_replaced(folder, key_file) as site, own_site(folder):
-            key_file, revision = locate_key(folder, key_file), site.revision()
+            revision = site.revision()
             theirs = People(backup, Log(backup)).all()
             replacement = _compare(site, theirs, _continues(site.database, backup))
             if not agree(replacement):
                 raise StereofaceError("not_confirmed", f"{folder}: left as it was")
             back = {*replacement.brought_back, *replacement.readmitted}
             ids = [person.id for person in theirs if person.name in back]
-            # The transaction keeps other writers out until the new file is in place.
-            with site.transaction(), private_draft(folder / DATABASE_NAME) as draft:
+            with site.transaction():  # in place, so that whoever has the site open sees it
                 if site.revision() != revision:
                     raise StereofaceError("site_busy", f"{folder}: changed meanwhile; try again")
-                history = site.database if replacement.keeps_log else None
-                _fill(draft, read_key(key_file), backup, history, ids)
-            return key_file
+                _empty(site, replacement.keeps_log)
+                _fill(site.database, backup, replacement.keeps_log, ids)
+            return locate_key(folder, key_file)
 
 
 def _open_backup(path: Path, passphrase: str) -> Database:
@@ -110,28 +108,16 @@ def _compare(site: Site, theirs: list[Person], keeps_log: bool) -> Replacement:
     )
 
 
-def _fill(
-    draft: Path, key: str, backup: Database, history: Database | None, brought_back: list[str]
-) -> None:
-    _copy(backup, draft, key)
-    with closing(Database(draft, key, draft.parent)) as new, new.transaction() as connection:
-        if history:
-            new.rows("DELETE FROM events")
-            events = history.rows("SELECT * FROM events ORDER BY id")
-            connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", events)
-        Log(new).append("restored", brought_back=brought_back)
+def _empty(site: Site, keeps_log: bool) -> None:
+    rows = site.database.rows
+    for table in ("people", "settings", "rigs"):
+        rows(f"DELETE FROM {table}")
+    site.people.remove_traces()
+    if not keeps_log:
+        rows("DELETE FROM events")
+        rows("DELETE FROM sqlite_sequence WHERE name = 'events'")
 
 
-def _copy(source: Database, path: Path, key: str) -> None:
-    source.rows("ATTACH ? AS copy KEY ?", str(path.absolute()), key)
-    try:
-        source.rows("PRAGMA copy.journal_mode = OFF")  # a draft that fails is thrown away
-        source.rows("BEGIN")  # one moment's state, whoever else is writing
-        try:
-            source.rows("SELECT sqlcipher_export('copy')")
-            source.rows(f"PRAGMA copy.user_version = {SCHEMA_VERSION}")
-            source.rows("COMMIT")
-        finally:
-            source.roll_back()
-    finally:
-        source.rows("DETACH copy")
+def _fill(site: Database, backup: Database, keeps_log: bool, brought_back: list[str]) -> None:
+    copy_records(backup, site, with_log=not keeps_log)
+    Log(site).append("restored", brought_back=brought_back)

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -51,61 +51,78 @@ class Database:
         with site_errors(self.place):
             return self._connection.execute(query, values).fetchall()
 
-    def script(self, statements: str) -> None:
+    def each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         with site_errors(self.place):
-            self._connection.executescript(statements)
+            self._connection.executemany(statement, rows)
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlcipher3.Connection]:
+    def transaction(self) -> Iterator[None]:
         """One that begins inside another is part of it."""
         if self._connection.in_transaction:
             with site_errors(self.place):
-                yield self._connection
+                yield
             return
         with site_errors(self.place), self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
-            yield self._connection
+            yield
 
-    def roll_back(self) -> None:
-        with site_errors(self.place):
-            self._connection.rollback()
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Its reads see one moment's state. Writers wait meanwhile, so keep it short."""
+        with site_errors(self.place), self._connection:
+            self._connection.execute("BEGIN")
+            yield
+
+    def create_tables(self) -> None:
+        for statement in SCHEMA:
+            self.rows(statement)
+
+    def last_ids(self) -> dict[str, int]:
+        """By table, the highest that it has ever given out."""
+        return dict(self.rows("SELECT name, seq FROM sqlite_sequence"))
+
+    def reserve_ids(self, last_ids: Mapping[str, int]) -> None:
+        for table, own in (dict.fromkeys(last_ids, 0) | self.last_ids()).items():
+            self.rows("DELETE FROM sqlite_sequence WHERE name = ?", table)
+            last = max(own, last_ids.get(table, 0))
+            self.rows("INSERT INTO sqlite_sequence VALUES (?, ?)", table, last)
+
+    def version(self) -> int:
+        return self.rows("PRAGMA user_version")[0][0]
 
     def check_version(self) -> None:
-        ((version,),) = self.rows("PRAGMA user_version")
-        if version != SCHEMA_VERSION:
+        if not 1 <= (version := self.version()) <= SCHEMA_VERSION:
             self.close()
-            found = f"a site of version {version}; this release reads {SCHEMA_VERSION}"
+            found = f"a site of version {version}; this release reads up to {SCHEMA_VERSION}"
             raise StereofaceError("bad_site", f"{self.place}: {found}")
 
 
 def create_database(folder: Path, key_file: Path | None, fill: Callable[[Database], None]) -> Path:
-    """Returns the key's file."""
-    with (
-        new_database(folder, key_file) as (draft, located_key),
-        closing(Database(draft, read_key(located_key), folder)) as database,
-    ):
-        database.script(f"BEGIN; {SCHEMA} PRAGMA user_version = {SCHEMA_VERSION};")
-        fill(database)
-        database.rows("COMMIT")
-    return located_key
-
-
-@contextmanager
-def new_database(folder: Path, key_file: Path | None) -> Iterator[tuple[Path, Path]]:
-    """An empty file that becomes the site's database once the block has filled it, and its key."""
+    """The site is there only once `fill` has succeeded. Returns the key's file."""
     path, site_id = folder / DATABASE_NAME, uuid.uuid4()
     with site_errors(folder):
         if path.exists():
             raise StereofaceError("site_exists", f"{folder}: is a site already")
         key_file = locate_key(folder, key_file, site_id)
         make_key_unless_present(key_file)
-        read_key(key_file)
+        key = read_key(key_file)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # SQLite would play a lost database's journal back into the new one.
         (folder / f"{DATABASE_NAME}-journal").unlink(missing_ok=True)
-        with private_draft(path) as draft:
-            yield draft, key_file
+        with new_database(path, key, folder) as database:
+            fill(database)
             write_site_id(folder, site_id)
+    return key_file
+
+
+@contextmanager
+def new_database(path: Path, key: str, place: Path) -> Iterator[Database]:
+    """Empty tables, in a file that becomes `path` once the block has filled them."""
+    with private_draft(path) as draft, closing(Database(draft, key, place)) as database:
+        database.rows("PRAGMA journal_mode = OFF")  # a draft that fails is thrown away
+        with database.transaction():
+            database.create_tables()
+            yield database
 
 
 def open_database(folder: Path, key_file: Path | None) -> Database:

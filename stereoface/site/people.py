@@ -9,7 +9,7 @@ from stereoface.site import log
 from stereoface.site.database import Database
 from stereoface.site.names import clean_name, clean_note
 
-Standing = Literal["active", "suspended", "expired", "erased"]
+Standing = Literal["active", "suspended", "expired"]  # only the first may be admitted
 
 MAX_CARD = 2**32 - 1
 
@@ -41,11 +41,6 @@ class People:
 
     def get(self, person_id: str) -> Person | None:
         return next(map(_person, self._rows(f"{_PEOPLE} WHERE id = ?", person_id)), None)
-
-    def standing(self, person_id: str) -> Standing:
-        """As of now. Only someone `active` may be admitted."""
-        person = self.get(person_id)
-        return person.standing if person else "erased"
 
     def named(self, name: str) -> Person:
         """By name, or else by id."""
@@ -82,25 +77,21 @@ class People:
                 self._require(person_id)
                 self._rows("DELETE FROM people WHERE id = ?", person_id)
                 self._log.append("erased", person_id)
-            self._rows("UPDATE state SET erasing = erasing + 1")
-            for draft in self._database.place.glob(".*.part"):  # of a restore that was killed
-                draft.unlink(missing_ok=True)
-        try:
-            self.finish_erasing()
-        except StereofaceError as error:
-            message = f"{error}; they are no longer enrolled, but traces stay until there is room"
-            raise StereofaceError("erasure_unfinished", message) from error
+            self.remove_traces()
 
-    def finish_erasing(self) -> None:
-        """Deleting zeroes a row, but not the copies left in pages that it was once moved from."""
-        ((erasures,),) = self._rows("SELECT erasing FROM state")
-        if erasures:
-            try:
-                self._rows("PRAGMA temp_store = FILE")  # the copy is encrypted, and may be large
-                self._rows("VACUUM")
-            finally:
-                self._rows("PRAGMA temp_store = MEMORY")
-            self._rows("UPDATE state SET erasing = 0 WHERE erasing = ?", erasures)
+    def remove_traces(self) -> None:
+        """Write the table anew, within a transaction: its pages may hold copies of deleted rows."""
+        query = "SELECT sql FROM sqlite_master WHERE tbl_name = 'people' AND type = ?"
+        (table,), triggers = self._rows(query, "table"), self._rows(query, "trigger")
+        self._rows("CREATE TEMP TABLE remaining AS SELECT * FROM people")
+        self._rows("DROP TABLE people")
+        self._rows(*table)
+        self._rows("INSERT INTO people SELECT * FROM remaining")
+        self._rows("DROP TABLE remaining")
+        for trigger in triggers:
+            self._rows(*trigger)
+        for draft in self._database.place.glob(".*.part"):  # of a restore that was killed
+            draft.unlink(missing_ok=True)
 
     def _change(self, person_id: str, event: str, columns: dict[str, Any], **logged: Any) -> None:
         with self._database.transaction():

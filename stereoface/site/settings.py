@@ -152,8 +152,9 @@ def change_door_settings(site: Site, changes: Mapping[str, Any]) -> DoorSettings
             elif holder.pop(field, ...) is ...:
                 raise StereofaceError("bad_option", f"{name}: no such setting")
         after = _checked(fields, "bad_option")
-        old, shown = dict(_flat(before.model_dump())), after.shown()
-        changed = {n: shown[n] for n, v in _flat(after.model_dump()) if old.get(n, ...) != v}
+        old, new = (dict(_flat(each.model_dump())) for each in (before, after))
+        shown = after.shown()
+        changed = {name: shown.get(name) for name in old | new if old.get(name) != new.get(name)}
         if changed:
             text = json.dumps(after.model_dump(), default=SecretStr.get_secret_value)
             site.set_setting(_SETTING, text, changed=changed)

@@ -1,7 +1,6 @@
 """What a site holds: its rigs, its people and their captures. Each change is one transaction."""
 
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -18,6 +17,7 @@ from stereoface.site.log import Log
 from stereoface.site.names import clean_name
 from stereoface.site.people import People
 from stereoface.site.textures import Textures
+from stereoface.site.upgrading import upgrade
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +66,19 @@ class Site:
         self.textures = Textures(self.database)
         self.log = Log(self.database)
         self.people = People(self.database, self.log)
-        with suppress(StereofaceError):  # a site on a full disk must still open
-            self.people.finish_erasing()
+        try:
+            upgrade(self.database)
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.database.close()
 
     def revision(self) -> Revision:
@@ -93,43 +99,48 @@ class Site:
 
     def set_setting(self, name: str, value: str, **logged: object) -> None:
         """The log gets the setting's name and `logged`, never the value."""
-        with self.transaction() as connection:
-            connection.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))
+        with self.transaction():
+            self._rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
             self.log.append("setting_changed", setting=name, **logged)
 
     def add_capture(self, name: str, capture: Capture) -> bool:
         """False if this very pair was enrolled under this name before, which changes nothing."""
         name = clean_name(name)
-        with self.transaction() as connection:
+        with self.transaction():
             for (owner,) in self._rows(
-                "SELECT name FROM captures JOIN people ON people.id = person WHERE digest = ?",
+                "SELECT name FROM captures JOIN people ON people.id = person"
+                " WHERE substr(digest, -3) = substr(?1, -3) AND digest = ?1",
                 capture.digest,
             ):
                 if owner == name:
                     return False
                 raise StereofaceError("already_enrolled", f"this pair is enrolled as {owner}")
             _keep_rig(self.database, capture.rig)
-            connection.execute(
-                "INSERT OR IGNORE INTO people (id, name) VALUES (?, ?)", (uuid.uuid4().hex, name)
-            )
-            mask = _pack(capture.mask_mm)
-            capture_id = connection.execute(
+            query = "INSERT OR IGNORE INTO people (id, name) VALUES (?, ?)"
+            self._rows(query, uuid.uuid4().hex, name)
+            person_id, mask = self.people.named(name).id, _pack(capture.mask_mm)
+            ((capture_id,),) = self._rows(
                 "INSERT INTO captures (person, rig, digest, model, mask, burst)"
-                " SELECT id, ?, ?, ?, ?, ? FROM people WHERE name = ?",
-                (capture.rig.id, capture.digest, capture.model_id, mask, capture.burst, name),
-            ).lastrowid
+                " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+                *(person_id, capture.rig.id, capture.digest, capture.model_id, mask, capture.burst),
+            )
             for camera, crop in enumerate(capture.crops):
                 points = _pack(capture.points_px[camera])
-                connection.execute(
-                    "INSERT INTO views VALUES (?, ?, ?, ?, ?, ?)",
-                    (capture_id, camera, points, crop.left_px, crop.top_px, crop.png),
+                self._rows(
+                    "INSERT INTO views (capture, camera, points, left_px, top_px, png)"
+                    " VALUES (?, ?, ?, ?, ?, ?)",
+                    *(capture_id, camera, points, crop.left_px, crop.top_px, crop.png),
                 )
-            self.log.append("enrolled", self.people.named(name).id, capture=capture_id)
+            self.log.append("enrolled", person_id, capture=capture_id)
         return True
 
-    def erase_person(self, name: str) -> None:
-        """Their captures go too, and all that was worked out from them."""
-        self.people.erase(self.people.named(name).id)
+    def replace_captures(self, name: str, capture: Capture) -> None:
+        """Erase a person's captures in favour of this one. Their record stays as it is."""
+        with self.transaction():
+            person_id = self.people.named(name).id
+            gone = self._rows("DELETE FROM captures WHERE person = ? RETURNING id", person_id)
+            self.log.append("captures_replaced", person_id, erased=len(gone))
+            self.add_capture(name, capture)
 
     def capture_ids(
         self, per_burst: int | None = None, name: str | None = None
@@ -174,9 +185,10 @@ class Site:
 
     def add_refits(self, model_id: str, masks_mm: dict[int, Array | None]) -> None:
         """`masks_mm` is keyed by capture; None records that the model found no face."""
-        with self.transaction() as connection:
-            connection.executemany(
-                "INSERT OR REPLACE INTO refits SELECT id, ?, ? FROM captures WHERE id = ?",
+        with self.transaction():
+            self.database.each(
+                "INSERT OR REPLACE INTO refits (capture, model, mask)"
+                " SELECT id, ?, ? FROM captures WHERE id = ?",
                 [(model_id, None if m is None else _pack(m), id_) for id_, m in masks_mm.items()],
             )
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from stereoface.arrays import Grey
@@ -19,7 +19,7 @@ from stereoface.workflows.options import DEFAULTS, Options, PathLike, Paths, opt
 from stereoface.workflows.presentation import VIEWS_DISAGREE, Flaw
 from stereoface.workflows.sighting import GIVEN, Sighter, Sighting
 from stereoface.workflows.sites import open_site
-from stereoface.workflows.verifying import Match, Matcher, gallery_or_nobody
+from stereoface.workflows.verifying import Matcher, gallery_or_nobody
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +29,31 @@ class Enrolment:
     is_new: bool  # False if this very pair had been enrolled already
 
 
+@dataclass(frozen=True)
+class Overrides:
+    """What an administrator knows about one person, against the evidence. Its use is logged."""
+
+    replace: bool = False  # their face has changed: the first good pair replaces their captures
+    distinct_from: Collection[str] = ()  # the enrolled people whom they only resemble
+
+
+NO_OVERRIDES = Overrides()
+
+
 def enroll(
-    site: PathLike, paths: Paths, options: Options = DEFAULTS, *, name: str | None = None
+    site: PathLike,
+    paths: Paths,
+    options: Options = DEFAULTS,
+    *,
+    name: str | None = None,
+    replace: bool = False,
+    distinct_from: Collection[str] = (),
 ) -> list[Enrolment | Failure]:
-    """Enrol each pair under `name`, or else under its folder's or its manifest's."""
-    return list(enroll_each(site, paths, options, name))
+    """Enrol each pair under `name`, or else under its folder's or its manifest's.
+
+    `replace` and `distinct_from` are as `Overrides` has them, and need `name`.
+    """
+    return list(enroll_each(site, paths, options, name, Overrides(replace, distinct_from)))
 
 
 def enroll_each(
@@ -41,14 +61,19 @@ def enroll_each(
     paths: Paths,
     options: Options,
     name: str | None,
+    overrides: Overrides = NO_OVERRIDES,
     *,
     inputs: list[Pair | Failure] | None = None,
 ) -> Iterator[Enrolment | Failure]:
     """Each result comes once its capture is safely on disk. `inputs` replaces `paths`."""
     given_name = None if name is None else clean_name(name)
+    if given_name is None and (overrides.replace or overrides.distinct_from):
+        raise StereofaceError("bad_option", "--replace and --distinct-from need --name")
     with open_site(site, options) as opened:
         inputs = find_inputs(paths, options) if inputs is None else inputs
-        sitting, enroller = uuid.uuid4().hex, Enroller(opened, options)
+        sitting, enroller = uuid.uuid4().hex, Enroller(opened, options, overrides)
+        if given_name and overrides.replace:
+            opened.people.named(given_name)
         sighter = Sighter.for_options(opened.rig(), options)
 
         def prepare(pair: Pair) -> tuple[Measurement, str, Sighting, Capture]:
@@ -85,8 +110,13 @@ def enrolment_flaw(seen: Sighting | Flaw) -> Flaw | None:
 class Enroller:
     """Adds good captures to an open site, keeping one face to one name."""
 
-    def __init__(self, site: Site, options: Options = DEFAULTS) -> None:
-        self._site, self._options = site, options
+    def __init__(
+        self, site: Site, options: Options = DEFAULTS, overrides: Overrides = NO_OVERRIDES
+    ) -> None:
+        self._site, self._options, self._replaces = site, options, overrides.replace
+        others = overrides.distinct_from
+        others = [others] if isinstance(others, str) else others
+        self._look_alikes = {site.people.named(other).id for other in others}
         self._matcher: Matcher | None = None
         self._revision = -1
 
@@ -98,19 +128,41 @@ class Enroller:
         name, site = clean_name(name), self._site
         if flaw := enrolment_flaw(seen):
             raise _refusal(flaw)
-        if GIVEN in seen.flaws:  # the thresholds are for the model's points
-            return site.add_capture(name, capture)
-        self._current_matcher()  # the slow part, before the site is locked
+        is_checked = GIVEN not in seen.flaws  # the thresholds are for the model's points
+        if is_checked:
+            self._current_matcher()  # the slow part, before the site is locked
         with site.transaction():
-            matcher = self._current_matcher()  # another process may have got in first
-            matches = matcher.matches(seen.face.mask_mm, seen.texture, also=name)
-            _require_one_face_one_name(name, matches, len(matcher.index.names))
-            if not site.add_capture(name, capture):
+            resembled = self._check(name, seen) if is_checked else []
+            if self._replaces:
+                site.replace_captures(name, capture)
+            elif not site.add_capture(name, capture):
                 return False
+            for other in resembled:
+                site.log.append("look_alike_enrolled", site.people.named(name).id, resembles=other)
             revision = site.revision().gallery
-        matcher.add(name, seen.face.mask_mm, seen.texture)
-        self._revision = revision
+        if self._matcher and is_checked and not self._replaces:
+            self._matcher.add(name, seen.face.mask_mm, seen.texture)
+            self._revision = revision
+        self._replaces = False  # the next captures must be of this face
         return True
+
+    def _check(self, name: str, seen: Sighting) -> list[str]:
+        """Refuses only on strong evidence. Returns the ids of the look-alikes that it let pass."""
+        matcher, verifier = self._current_matcher(), shipped_verifier()
+        matches = matcher.matches(seen.face.mask_mm, seen.texture, also=name)
+        resembled, people = [], len(matcher.index.names)
+        for match in (match for match in matches if match.name != name and match.each_passes):
+            if match.strength >= verifier.threshold(people, DEFAULT_STRANGER_RATE, match.captures):
+                resembled.append(self._site.people.named(match.name).id)
+                if resembled[-1] not in self._look_alikes:
+                    message = f"this face is enrolled as {match.name}"
+                    raise StereofaceError("already_enrolled", message)
+        for own in (match for match in matches if match.name == name and not self._replaces):
+            has_their_shape = own.cues.shape <= verifier.shape_limits[1]
+            if own.strength < (verifier.unlike if has_their_shape else verifier.doubtful):
+                message = f"this is not the face that is enrolled as {name}"
+                raise StereofaceError("different_face", message)
+        return resembled
 
     def finish(self) -> None:
         """Describe the new people now, which their first visit would otherwise wait for."""
@@ -128,20 +180,6 @@ class Enroller:
 
 def _refusal(flaw: Flaw) -> StereofaceError:
     return StereofaceError(flaw.code, f"not enrolled: {flaw.reason}")
-
-
-def _require_one_face_one_name(name: str, matches: list[Match], people: int) -> None:
-    """Each is refused only on strong evidence; what lies between is left to the operator."""
-    verifier = shipped_verifier()
-    for match in matches:
-        threshold = verifier.threshold(people, DEFAULT_STRANGER_RATE, match.captures)
-        if match.name != name and match.each_passes and match.strength >= threshold:
-            raise StereofaceError("already_enrolled", f"this face is enrolled as {match.name}")
-    for own in (match for match in matches if match.name == name):
-        has_their_shape = own.cues.shape <= verifier.shape_limits[1]
-        if own.strength < (verifier.unlike if has_their_shape else verifier.doubtful):
-            message = f"this is not the face that is enrolled as {name}"
-            raise StereofaceError("different_face", message)
 
 
 def capture_of(face: Face, images: tuple[Grey, Grey], burst: str | None = None) -> Capture:

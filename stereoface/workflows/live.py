@@ -11,7 +11,7 @@ from stereoface.imaging.pairs import Failure, Pair
 from stereoface.site.names import clean_name
 from stereoface.site.ownership import own_site
 from stereoface.workflows.cameras import Cameras, open_cameras
-from stereoface.workflows.enrolling import Enrolment, enroll_each
+from stereoface.workflows.enrolling import NO_OVERRIDES, Enrolment, Overrides, enroll_each
 from stereoface.workflows.identifying import Identification, Identifier
 from stereoface.workflows.options import DEFAULTS, Options, PathLike
 from stereoface.workflows.recording import take
@@ -57,6 +57,7 @@ def enroll_live(
     options: Options = DEFAULTS,
     *,
     name: str | None,
+    overrides: Overrides = NO_OVERRIDES,
     pairs: int | None = None,
     interval_s: float | None = None,
 ) -> Iterator[Enrolment | Failure]:
@@ -68,7 +69,7 @@ def enroll_live(
     with _cameras_of(site, camera, options) as source:
         apart_s = 2.0 if interval_s is None else interval_s
         inputs: list[Pair | Failure] = list(_as_inputs(source, pairs or 5, apart_s, options))
-    yield from enroll_each(site, [], options, name, inputs=inputs)
+    yield from enroll_each(site, [], options, name, overrides, inputs=inputs)
 
 
 @contextmanager

@@ -2,9 +2,11 @@
 
 import csv
 import json
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 from stereoface.site.database import private_draft
@@ -25,11 +27,19 @@ def person_fields(person: Person) -> dict[str, Any]:
     }
 
 
-def log_rows(site: Site, events: Iterable[Event]) -> Iterator[dict[str, Any]]:
+def with_names(site: Site, events: Iterable[Event]) -> Iterator[tuple[Event, str | None]]:
     """With each person's present name; the erased have none."""
-    names: dict[str | None, str] = {person.id: person.name for person in site.people.all()}
-    for each in events:
-        name = names.get(each.person_id)
+
+    @cache
+    def name(person_id: str | None) -> str | None:
+        person = site.people.get(person_id) if person_id else None
+        return person.name if person else None
+
+    return ((event, name(event.person_id)) for event in events)
+
+
+def log_rows(site: Site, events: Iterable[Event]) -> Iterator[dict[str, Any]]:
+    for each, name in with_names(site, events):
         cells = each.id, stamp(each.time), each.kind, each.person_id, name, each.details, each.seal
         yield dict(zip(LOG_COLUMNS, cells, strict=True))
 
@@ -44,8 +54,10 @@ def export_log(site: Site, events: Iterable[Event], file: PathLike) -> int:
         table = csv.DictWriter(text, LOG_COLUMNS)
         table.writeheader()
         for row in log_rows(site, events):
-            details = json.dumps(row["details"], ensure_ascii=False)
-            table.writerow({**row, "name": spreadsheet_text(row["name"] or ""), "details": details})
+            details = json.dumps(row["details"], ensure_ascii=False).replace(";", r"\u003b")
+            table.writerow(
+                {**row, "name": _spreadsheet_text(row["name"] or ""), "details": details}
+            )
             count += 1
         site.log.append("log_exported", events=count)
     return count
@@ -75,6 +87,6 @@ def export_person(site: Site, person: Person, file: PathLike) -> None:
         site.log.append("exported", person.id)
 
 
-def spreadsheet_text(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{text}" if text.startswith(tuple("=+-@\t\r")) else text
+def _spreadsheet_text(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula. Many also part cells at `;`."""
+    return re.sub(r'(^|;)(?=[ "]*[=+\-@])', r"\1'", text)

@@ -155,7 +155,7 @@ def test_a_members_skin_on_another_skull_is_someone_else(keeper, cast):
         return look(images, cast.rig, load_model())
 
     skin = cast.person(cast.ann).mesh({}).skin
-    keeper.site.erase_person("Ann")
+    keeper.site.people.erase(keeper.site.people.named("Ann").id)
     Enroller(keeper.site).add("Cy", wearing_anns_skin(1, 0))
     verdict = keeper.judge(wearing_anns_skin(3, 0))
     assert verdict.decision != "grant"

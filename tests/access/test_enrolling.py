@@ -1,14 +1,18 @@
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+from stereoface.access.decision import Doorkeeper
+from stereoface.cli.app import build_app
 from stereoface.errors import StereofaceError
 from stereoface.imaging.degradations import defocus
 from stereoface.imaging.pairs import Failure
+from stereoface.imaging.reading import write_image
 from stereoface.landmarks.model import load_model
 from stereoface.recognition.verification import shipped_verifier
 from stereoface.simulation.captures import render_print
 from stereoface.site.store import Site
-from stereoface.workflows.enrolling import Enroller, enroll
+from stereoface.workflows.enrolling import Enroller, Overrides, enroll
 from stereoface.workflows.options import Options
 from stereoface.workflows.sighting import sight
 from stereoface.workflows.sites import init_site
@@ -40,6 +44,47 @@ def test_one_face_has_one_name_and_one_name_one_face(folder, cast):
         assert not enroller.add("Ann", cast.seen(cast.ann))
         Enroller(elsewhere).add("Cy", cast.seen(cast.stranger, 0))
         assert refusal(site, "Dee", cast.seen(cast.stranger), enroller) == "already_enrolled"
+
+
+def test_a_look_alike_is_enrolled_only_by_naming_whom_they_resemble(folder, cast):
+    twin = cast.seen(cast.ann, 2)
+    with Doorkeeper(folder) as keeper:
+        site = keeper.site
+        wrongly = Enroller(site, overrides=Overrides(distinct_from=["Bob"]))
+        assert refusal(site, "Twin", twin, wrongly) == "already_enrolled"
+        assert Enroller(site, overrides=Overrides(distinct_from=["Ann"])).add("Twin", twin)
+        (event,) = site.log.events(kinds=["look_alike_enrolled"])
+        ids = [site.people.named(name).id for name in ("Twin", "Ann")]
+        assert [event.person_id, event.details["resembles"]] == ids
+        assert keeper.judge(cast.seen(cast.ann)).ruling.code == "ambiguous"
+
+
+def test_a_changed_face_replaces_the_captures_and_keeps_the_record(folder, cast):
+    with Doorkeeper(folder) as keeper:
+        site, ann = keeper.site, keeper.site.people.named("Ann")
+        site.people.suspend(ann.id)
+        enroller = Enroller(site, overrides=Overrides(replace=True))
+        assert refusal(site, "Ann", cast.seen(cast.bob), enroller) == "already_enrolled"
+        assert enroller.add("Ann", cast.seen(cast.stranger, 0))
+        assert refusal(site, "Ann", cast.seen(cast.ann), enroller) == "different_face"
+        assert keeper.judge(cast.seen(cast.ann)).ruling.code == "unknown"
+        verdict = keeper.judge(cast.seen(cast.stranger))
+        assert (verdict.person_id, verdict.ruling.code) == (ann.id, "suspended")
+        assert [e.person_id for e in site.log.events(kinds=["captures_replaced"])] == [ann.id]
+
+
+def test_the_overrides_on_the_command_line(folder, cast, tmp_path):
+    def status(*words):
+        call = ["enroll", str(folder), str(tmp_path / "Ann"), *words]
+        return CliRunner().invoke(build_app(), call).exit_code
+
+    for role, image in zip(("upper", "lower"), cast.images(cast.bob), strict=True):
+        write_image(tmp_path / f"Ann/0_{role}.png", image)
+    both = "--replace", "--distinct-from", "Bob"
+    assert [status(*both), status("--name", "Anne", *both), status("--name", "Ann")] == [2, 1, 1]
+    assert status("--name", "Ann", *both) == 0
+    with Site(folder) as site:
+        assert site.capture_ids() == {"Ann": [3], "Bob": [2]}
 
 
 def test_a_duplicate_within_one_batch_is_caught(folder, cast):

@@ -5,18 +5,20 @@ import math
 import signal
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from stereoface.access import loop as loop_module
 from stereoface.access.attempts import SlowDown
 from stereoface.access.loop import DoorLoop
 from stereoface.capture.backends.simulated import Simulated
 from stereoface.capture.camera import Frame
 from stereoface.capture.profiles import Profile
-from stereoface.capture.source import StereoPair, StereoSource
+from stereoface.capture.source import Health, StereoPair, StereoSource
 from stereoface.capture.stage import Visitor
 from stereoface.errors import StereofaceError
 from stereoface.imaging.degradations import defocus
@@ -34,6 +36,10 @@ class Cameras(StereoSource):
         self.backend = Simulated(Profile(backend="simulated"), rig, seed=0)
         self.now_s, self.delay_s, self.fault = time.monotonic(), 0, None
         self.take = self.backend.pictures
+
+    @property
+    def health(self):
+        return Health(self.fault)
 
     def follow(self, previous, timeout_s):
         self.now_s += STEP_S
@@ -164,6 +170,16 @@ def test_late_pairs_and_a_pause_decide_nothing(loop, cameras, cast):
     assert (state.phase, logged(loop)) == ("paused", []) and state.face
 
 
+def test_late_pairs_end_a_welcome_and_raise_an_alarm(loop, cameras, cast):
+    cameras.take = lambda: cast.images(cast.ann)
+    assert turns(loop, 0.6)[-1].phase == "granted"
+    cameras.take, cameras.delay_s = lambda: cast.images(cast.stranger), 1.2
+    state = turns(loop, 2)[-1]
+    assert (state.phase, state.verdict, list(state.alarms)) == ("idle", None, ["slow"])
+    cameras.delay_s = 0
+    assert loop.step().alarms == {}
+
+
 def test_a_camera_fault_is_one_alarm_and_restarts_the_visit(loop, cameras, cast):
     cameras.send(cast.ann, stay_s=math.inf)
     turns(loop, 0.4)
@@ -173,6 +189,18 @@ def test_a_camera_fault_is_one_alarm_and_restarts_the_visit(loop, cameras, cast)
     cameras.fault = None
     assert [state.phase for state in turns(loop, 0.6)] == ["watching", "watching", "granted"]
     assert logged(loop) == [("alarm", "camera"), ("alarm_cleared", "camera"), ("grant", "Ann")]
+
+
+def test_a_slow_render_is_no_camera_fault_but_a_long_silence_is(folder, cast, monkeypatch):
+    monkeypatch.setattr(loop_module, "_CAMERA_TIMEOUT_S", 0.05)
+    backend, rendered = Simulated(Profile(backend="simulated"), cast.rig), threading.Event()
+    backend.pictures = lambda: rendered.wait(60) and cast.images(cast.ann)
+    with StereoSource(backend) as source, DoorLoop(folder, source) as loop:
+        states = [loop.step() for _ in range(3)]
+        assert all((state.pair, state.alarms) == (None, {}) for state in states)
+        monkeypatch.setattr(loop_module, "_VIRTUAL_SILENCE_S", 0.1)
+        assert "no fresh pair" in loop.step().alarms["camera"]
+        rendered.set()
 
 
 def test_an_empty_scene_is_searched_again_only_when_it_changes(loop, cameras, cast, monkeypatch):

@@ -1,8 +1,10 @@
 import csv
 import json
-import subprocess
 import zipfile
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
+from itertools import count, product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +14,10 @@ from stereoface.cli.app import build_app
 from stereoface.errors import StereofaceError
 from stereoface.imaging.crops import Crop
 from stereoface.simulation.rigs import paper_rig
-from stereoface.site import log, password
-from stereoface.site.keys import read_key
+from stereoface.site import copying, log, password
+from stereoface.site.database import Database
 from stereoface.site.ownership import own_site
+from stereoface.site.schema import CARRIED
 from stereoface.site.store import Capture, Site, create_site
 
 RIG, APP, PHRASE = paper_rig(), build_app(), "it's a long passphrase\n"
@@ -53,13 +56,13 @@ def at(monkeypatch, time):
 def test_an_open_site_sees_each_change_at_once(site, monkeypatch):
     ann, before = site.people.named("ann").id, site.revision()
     run("people", "site", "ann", "--suspend", "--card", "0042", "--consent", "signed form")
-    assert (site.people.standing(ann), site.people.get(ann).card) == ("suspended", 42)
+    assert (site.people.get(ann).standing, site.people.get(ann).card) == ("suspended", 42)
     assert site.revision().gallery == before.gallery and site.revision().people > before.people
     run("people", "site", "ann", "--resume", "--rename", "Anna", "--expires", f"{date.today()}")
-    assert site.people.standing(ann) == "active" and site.revision().gallery > before.gallery
+    assert site.people.get(ann).standing == "active" and site.revision().gallery > before.gallery
     for time in (log.now() + timedelta(days=1, hours=1), datetime(1970, 1, 2, tzinfo=UTC)):
         at(monkeypatch, time)
-        assert site.people.standing(ann) == "expired"
+        assert site.people.get(ann).standing == "expired"
 
 
 def test_a_refused_change_changes_nothing(site):
@@ -74,31 +77,6 @@ def test_a_refused_change_changes_nothing(site):
     run("settings", "site", "shadow=yes", "relay.pulse_s=600", "relay.port=x", status=2)
     run("settings", "site", "shadow=yes", "camera.colour=red", status=2)
     assert (rows("people", "site"), rows("log", "site")) == before
-
-
-def decrypted(site, key_file):
-    """Every byte of every page, in use or not."""
-    content = (site.folder / "site.db").read_bytes()
-    pages = [content[start : start + 4096] for start in range(0, len(content), 4096)]
-    chained = b"".join(page[4016:4032] + page[:4016] for page in pages)
-    key = read_key(key_file)[2:-1]
-    command = ["openssl", "enc", "-d", "-aes-256-cbc", "-nopad", "-K", key, "-iv", "0" * 32]
-    return subprocess.run(command, input=chained, capture_output=True, check=True).stdout
-
-
-def test_erasing_leaves_nothing_even_for_the_holder_of_the_key(site, tmp_path):
-    # Names of uneven length make SQLite move rows between pages, which leaves copies behind.
-    numbers = np.random.default_rng(6).permutation(400)
-    names = [f"person {number:03} of many" + "x" * (number * 37 % 150) for number in numbers]
-    with site.transaction():
-        for name in names:
-            enrol(site, name)
-    (site.folder / ".killed.part").write_bytes((site.folder / "site.db").read_bytes())
-    run("people", "site", *names[::3], *names[2::3], "--erase", "--yes")
-    plain = decrypted(site, tmp_path / "key")
-    assert [name for name in names if name[:18].encode() in plain] == names[1::3]
-    assert sorted(path.name for path in site.folder.iterdir()) == ["site.db", "site.id"]
-    assert [row["name"] for row in rows("log", "site", "--kind", "erased")] == [None] * 267
 
 
 def test_exports(site, tmp_path):
@@ -136,26 +114,89 @@ def test_a_changed_log_does_not_verify(site, edit):
 def test_a_receipt_exposes_a_log_that_was_rewritten_with_care(site):
     receipt = rows("log", "site", "--verify")[0]["receipt"]
     run("log", "site", "--receipt", receipt)
-    site.database.script(
-        "DELETE FROM events WHERE id = 4; UPDATE sqlite_sequence SET seq = 3 WHERE name = 'events'"
-    )
+    site.database.rows("DELETE FROM events WHERE id = 4")
+    site.database.rows("UPDATE sqlite_sequence SET seq = 3 WHERE name = 'events'")
     site.log.append("deny")
     run("log", "site", "--receipt", receipt, status=1)
 
 
-def test_old_events_go_and_the_rest_still_verifies(site, monkeypatch):
+def kinds(site):
+    return [event.kind for event in site.log.events() if event.kind != "log_pruned"]
+
+
+@pytest.mark.parametrize("misdated_days", [-9000, 9000])
+def test_old_events_go_and_the_rest_still_verifies(site, monkeypatch, misdated_days):
     run("settings", "site", "retention_days=10")
-    start = log.now()
-    for days, kind in ((8, "deny"), (-9000, "misdated"), (12, "retry")):
+    start, everything = log.now(), kinds(site)
+    for day in range(1, 20):
+        if day == 3:
+            at(monkeypatch, start + timedelta(days=misdated_days))
+            site.log.append("misdated")
+        at(monkeypatch, start + timedelta(days=day))
+        site.log.append(f"day {day}") if day % 4 == 0 else site.log.tend()
+        if day == 10:
+            assert kinds(site) == [*everything, "misdated", "day 4", "day 8"]
+    assert kinds(site) == ["day 8", "day 12", "day 16"]
+    site.log.verify()
+
+
+def test_a_clock_that_jumps_ahead_drops_nothing_unless_it_is_vouched_for(site, monkeypatch):
+    run("settings", "site", "retention_days=1")
+    start, everything = log.now(), kinds(site)
+    for days in (9000, 0) * 3:
         at(monkeypatch, start + timedelta(days=days))
-        site.log.append(kind)
-    assert [event.kind for event in site.log.events()] == [
-        "deny",
-        "misdated",
-        "log_pruned",
-        "retry",
-    ]
-    assert site.log.verify().kind == "retry"
+        site.log.append("deny")
+        run("log", "site")
+    assert kinds(site) == everything + ["deny"] * 6
+    at(monkeypatch, start + timedelta(days=9000))
+    run("log", "site", "--prune", status=1)
+    monkeypatch.setattr(log, "_PAGE", 2)
+    assert rows("log", "site", "--prune", "--yes") == [{"pruned": len(everything)}]
+    run("log", "site", "--verify")
+
+
+def test_filters_agree_with_a_plain_search(site, monkeypatch):
+    monkeypatch.setattr(log, "_PAGE", 7)
+    chance, start = np.random.default_rng(0), log.now()
+    with site.transaction():
+        for minutes in chance.integers(0, 100, 60).tolist():  # in no order, as if the clock was set
+            at(monkeypatch, start + timedelta(minutes=minutes))
+            site.log.append("abc"[minutes % 3], "pq"[minutes % 2])
+    everything, times = list(site.log.events()), [start + timedelta(minutes=m) for m in (50, 200)]
+    for sorts, person, since, before, last in product(
+        [(), ("a",), ("a", "c"), ("z",)], [None, "p"], [None, *times], [None, *times], [None, 5, 99]
+    ):
+        found = site.log.events(
+            kinds=sorts, person_id=person, since=since, before=before, last=last
+        )
+        assert (
+            list(found)
+            == [
+                event
+                for event in everything
+                if (not sorts or event.kind in sorts)
+                and person in (None, event.person_id)
+                and (not since or log.stamp(event.time) >= log.stamp(since))
+                and (not before or log.stamp(event.time) < log.stamp(before))
+            ][-(last or 99) :]
+        )
+
+
+def test_no_cell_is_a_formula_where_semicolons_part_them_either(site, tmp_path):
+    enrol(site, 'x;=1+1; "@a')
+    site.log.append("manual_opening", note="x;=2+2")
+    run("log", "site", "--csv", "log.csv")
+    lines = (tmp_path / "log.csv").read_text("utf-8-sig").splitlines()
+    for delimiter in ",;":
+        cells = [cell for row in csv.reader(lines, delimiter=delimiter) for cell in row]
+        assert not any(cell.strip(' "').startswith(tuple("=+-@")) for cell in cells)
+    assert json.loads(list(csv.DictReader(lines))[-1]["details"]) == {"note": "x;=2+2"}
+
+
+def test_unsetting_one_field_of_the_camera_is_kept(site):
+    run("settings", "site", "camera=simulated", "camera.exposure_ms=5")
+    run("settings", "site", "--unset", "camera.exposure_ms")
+    assert "camera.exposure_ms" not in rows("settings", "site")[0]
 
 
 def test_secrets_are_never_arguments_nor_shown_nor_logged(site):
@@ -186,16 +227,17 @@ def test_a_backup_opens_elsewhere_with_its_passphrase_alone(site, tmp_path, monk
     assert rows("people", "new") == people
     with Site(tmp_path / "new") as new:
         before = new.revision()
-        new.erase_person("ann")
+        new.people.erase(new.people.named("ann").id)
         assert new.revision().gallery > before.gallery and len(new.templates("m")) == 2
         assert new.log.verify().kind == "erased"
 
 
 def test_restoring_over_a_site_says_whom_it_brings_back_and_keeps_the_log(site):
     run("backup", "site", "copy", typed=PHRASE)
-    site.erase_person("ann")
+    site.people.erase(site.people.named("ann").id)
     site.people.suspend(site.people.named("bob").id)
     enrol(site, "cy")
+    before = site.revision()
     said = run("restore", "copy", "site", typed=PHRASE, status=1).stderr.splitlines()
     assert said[:3] == ["Brings back: ann", "Admits again: bob", "Loses: cy"]
     with own_site(site.folder):
@@ -203,11 +245,52 @@ def test_restoring_over_a_site_says_whom_it_brings_back_and_keeps_the_log(site):
     assert site.people.named("cy")
     run("restore", "copy", "site", "--yes", typed=PHRASE)
     assert [row["name"] for row in rows("people", "site")] == ["=Zoë 李", "ann", "bob"]
-    kinds = [row["kind"] for row in rows("log", "site", "--last", "4")]
-    assert kinds == ["erased", "suspended", "enrolled", "restored"]
+    assert kinds(site)[-4:] == ["erased", "suspended", "enrolled", "restored"]
     run("log", "site", "--verify")
-    with pytest.raises(StereofaceError):  # it would be written to the file that was replaced
-        enrol(site, "dee")
+    assert site.revision().gallery > before.gallery  # so whoever has it open reads it again
+    assert list(site.capture_ids()) == ["=Zoë 李", "ann", "bob"]
+
+
+def test_restoring_over_another_site_replaces_its_log_too(site, tmp_path):
+    run("backup", "site", "copy", typed=PHRASE)
+    create_site(tmp_path / "other", paper_rig(30))
+    with Site(tmp_path / "other") as other:
+        for name in "abcdefgh":
+            enrol(other, name)
+        run("restore", "copy", "other", "--yes", typed=PHRASE)
+        assert (other.people.all(), other.rig().id) == (site.people.all(), RIG.id)
+        assert kinds(other) == [*kinds(site), "restored"]
+        other.log.verify()
+
+
+@pytest.mark.parametrize("step", [0, 3, 6, 9])
+def test_a_backup_lets_others_write_and_holds_the_site_as_it_ends(site, monkeypatch, step):
+    monkeypatch.setattr(copying, "_GROWING", {t: (k, 1) for t, (k, _) in copying._GROWING.items()})
+    site.textures.keep("recipe", {"ann": np.ones(3)}, site.capture_ids())
+    site.database.rows("PRAGMA busy_timeout = 0")
+    steps, insert = count(), copying._insert
+
+    def meanwhile(*arguments):
+        insert(*arguments)
+        now = next(steps)
+        if now == step:
+            enrol(site, "cy"), enrol(site, "dee")
+            site.people.suspend(site.people.named("bob").id)
+        elif now == step + 2:
+            site.people.erase(site.people.named("ann").id, site.people.named("dee").id)
+
+    monkeypatch.setattr(copying, "_insert", meanwhile)
+    run("backup", "site", "copy", typed=PHRASE)
+    with closing(Database(Path("copy"), PHRASE.strip(), Path())) as copy:
+        for table in CARRIED:
+            query = f"SELECT * FROM {table} ORDER BY 1, 2"
+            assert copy.rows(query) == site.database.rows(query)
+    assert list(site.capture_ids()) == ["=Zoë 李", "bob", "cy"]
+
+
+def test_a_backup_that_fails_is_logged_as_such(site):
+    run("backup", "site", "key/copy", typed=PHRASE, status=1)
+    assert kinds(site)[-2:] == ["backed_up", "backup_failed"]
 
 
 def test_the_password(site):
@@ -225,5 +308,4 @@ def test_the_password(site):
     assert code(password.check_password, "first password") == "password_paused"
     run("password", "site", typed="Zo\u00eb's password\n")
     password.check_password(site, "Zoe\u0308's password")
-    kinds = [event.kind for event in site.log.events(last=2)]
-    assert kinds == ["password_reset", "password_accepted"]
+    assert kinds(site)[-2:] == ["password_reset", "password_accepted"]

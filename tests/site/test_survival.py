@@ -47,7 +47,9 @@ def churn(folder, prefix, pipe):
             people = site.people.all()
             change = f"-{people[0].name}" if len(people) > 3 else f"+{prefix}.{number}"
             os.write(pipe, f"{change} ".encode())
-            site.erase_person(change[1:]) if change[0] == "-" else enrol(site, change[1:])
+            site.people.erase(site.people.named(change[1:]).id) if change[0] == "-" else enrol(
+                site, change[1:]
+            )
             os.write(pipe, b"done ")
 
 
@@ -95,10 +97,10 @@ def full_disk(folder):
         with suppress(OSError):
             (folder / "last bytes").write_bytes(bytes(1_000_000))
         with pytest.raises(StereofaceError, match="full"):
-            site.erase_person("0")
+            site.people.erase(site.people.named("0").id)
         assert whole(folder) == names and len(names) > 2
         (folder / "ballast").unlink()
-        site.erase_person("0")
+        site.people.erase(site.people.named("0").id)
         enrol(site, "later")
     assert whole(folder) == names ^ {"0", "later"}
 
@@ -111,7 +113,7 @@ def two_processes(folder):
         for number in range(25):
             enrol(site, f"{bool(child)}{number}")
             if number % 5 == 0:
-                site.erase_person(f"{bool(child)}{number}")
+                site.people.erase(site.people.named(f"{bool(child)}{number}").id)
     if not child:
         with own_site(folder):
             os.write(writing, b".")

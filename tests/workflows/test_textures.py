@@ -62,7 +62,7 @@ def test_a_site_that_changed_answers_as_one_that_was_made_so(new_site, measured)
     folder = new_site([measured[at] for at in (0, 1, 3, 6, 7)])
     answer(folder, measured[2])
     with open_site(folder, OPTIONS) as site:
-        site.erase_person(measured[6][0])
+        site.people.erase(site.people.named(measured[6][0]).id)
         for person, *_, capture in measured[4:6] + measured[9:10]:
             site.add_capture(person, capture)
     fresh = new_site([measured[at] for at in (9, 5, 4, 3, 1, 0)], "fresh")
@@ -88,10 +88,10 @@ def test_only_the_changed_person_is_worked_out_again_and_erasing_leaves_nothing(
         assert work(site) == (0, 0)
         site.add_capture(measured[10][0], measured[10][3])
         assert work(site) == (4, 2 * 11)
-        site.erase_person(measured[0][0])
+        site.people.erase(site.people.named(measured[0][0]).id)
         assert work(site) == (0, 0)
         for name in site.capture_ids():
-            site.erase_person(name)
+            site.people.erase(site.people.named(name).id)
         with pytest.raises(StereofaceError, match="nobody is enrolled"):
             work(site)
     connection = open_database(folder, None)
@@ -154,7 +154,7 @@ def test_a_shortlist_tells_its_people_apart_and_follows_the_site(new_site, measu
             scores = comparer.scores(site, probe, names)
             own = sign * scores.pop(name)
             assert own.shape == (2,) and own.max() > (sign * np.array([*scores.values()])).max()
-        site.erase_person(names[0])
+        site.people.erase(site.people.named(names[0]).id)
         assert list(comparer.scores(site, probe, names[:2])) == names[1:2]
 
 

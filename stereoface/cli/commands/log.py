@@ -5,13 +5,15 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from stereoface.cli import output
+from stereoface.cli import asking, output
 from stereoface.cli.options import AsJson, SiteFolder
 from stereoface.errors import StereofaceError
+
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def log(
@@ -32,6 +34,10 @@ def log(
     receipt: Annotated[
         str | None, typer.Option(metavar="ID:SEAL", help="Verify against an earlier receipt.")
     ] = None,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Drop all that this clock says is past retention.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Prune without asking.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show, export or verify a site's audit log."""
@@ -47,6 +53,12 @@ def log(
             else:
                 output.say(f"The log is whole. Keep this receipt elsewhere: {newest.receipt}")
             return
+        if prune:
+            if not asking.agrees(f"Is today {date.today()}? Old events go for good.", yes):
+                raise StereofaceError("not_confirmed", "the log was left as it was")
+            count = opened.log.prune(trust_clock=True)
+            output.say_json({"pruned": count}) if as_json else output.say(f"Dropped {count} events")
+            return
         with suppress(StereofaceError):  # the log can be read on a full disk
             opened.log.prune()
         if person is not None and not re.fullmatch("[0-9a-f]{32}", person):
@@ -58,15 +70,19 @@ def log(
         if csv:
             output.note(f"Wrote {export_log(opened, events, csv)} events to {csv}")
             return
+        row = None
         for row in log_rows(opened, events):
-            if as_json:
-                output.say_json(row)
-                continue
-            time = datetime.fromisoformat(row["time"]).astimezone()
-            who = row["name"] or (row["person"] and f"(erased {row['person']})")
-            facts = (f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in row["details"].items())
-            cells = f"{row['event']:>6}", f"{time:%Y-%m-%d %H:%M:%S}", row["kind"], who, *facts
-            output.say("  ".join(cell for cell in cells if cell))
+            output.say_json(row) if as_json else output.say(_line(row))
+        if row is None:
+            output.note("No event matches.")
+
+
+def _line(row: dict[str, Any]) -> str:
+    time = datetime.fromisoformat(row["time"]).astimezone()
+    who = row["name"] or (row["person"] and f"(erased {row['person']})")
+    facts = (f"{name}={_as_json(value)}" for name, value in row["details"].items())
+    cells = f"{row['event']:>6}", f"{time:%Y-%m-%d %H:%M:%S}", row["kind"], who, *facts
+    return "  ".join(cell for cell in cells if cell)
 
 
 def _moment(text: str | None, days_on_if_whole_day: int) -> datetime | None:

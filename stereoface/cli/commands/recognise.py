@@ -16,6 +16,13 @@ def enroll(
     name: Annotated[
         str | None, typer.Option(help="Whose pairs these are [default: each one's folder].")
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Their face has changed: erase their old captures.")
+    ] = False,
+    distinct_from: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Someone enrolled whom they only resemble; may repeat."),
+    ] = None,
     points: shared.UsePoints = False,
     model: shared.ModelFile = None,
     every: shared.Every = 1,
@@ -29,14 +36,23 @@ def enroll(
     """Add people, or more captures of them, to a site."""
     cameras.check_inputs(paths, camera, pairs, interval)
     with shared.batch_options(model, points, roles, every, jobs) as options:
+        from stereoface.workflows.enrolling import Overrides, enroll_each
+
+        overrides = Overrides(replace, distinct_from or ())
         if camera:
             from stereoface.workflows.live import enroll_live
 
-            done = enroll_live(site, camera, options, name=name, pairs=pairs, interval_s=interval)
+            done = enroll_live(
+                site,
+                camera,
+                options,
+                name=name,
+                overrides=overrides,
+                pairs=pairs,
+                interval_s=interval,
+            )
         else:
-            from stereoface.workflows.enrolling import enroll_each
-
-            done = enroll_each(site, paths or [], options, name)
+            done = enroll_each(site, paths or [], options, name, overrides)
         output.report(done, as_json, results.enrolment_fields, results.enrolment_lines)
 
 
