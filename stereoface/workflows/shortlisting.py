@@ -14,7 +14,7 @@ from stereoface.recognition.signature import SignatureModel, signature_similarit
 from stereoface.site.store import Site
 from stereoface.workflows.embedding_weights import read_weights
 from stereoface.workflows.options import DEFAULTS, Options, PathLike
-from stereoface.workflows.texture_gallery import load_textures
+from stereoface.workflows.stored_features import Captures, load_features
 
 _CAPTURES_PER_PERSON = 8
 
@@ -45,8 +45,8 @@ class Comparer:
     ) -> dict[str, Array]:
         """Each person's descriptions, as the site stands now. They are made once, and kept."""
         describe = partial(_describe_each, self.describe_views)
-        found = load_textures(site, self.recipe, describe, names, options, _CAPTURES_PER_PERSON)
-        return {name: texture.features for name, texture in found.items()}
+        found = load_features(site, [self.recipe], describe, names, options, _CAPTURES_PER_PERSON)
+        return {name: texture.features for name, texture in found[self.recipe].items()}
 
     def scores(self, site: Site, probe: Array, names: Sequence[str]) -> dict[str, Array]:
         """A score for each of a person's captures. Someone who has been erased is left out."""
@@ -54,6 +54,6 @@ class Comparer:
 
 
 def _describe_each(
-    describe: Callable[[Sequence[FaceView]], Array], captures: list[list[FaceView]]
-) -> Array:
-    return np.stack([describe(views) for views in captures[:_CAPTURES_PER_PERSON]])
+    describe: Callable[[Sequence[FaceView]], Array], recipes: Sequence[str], captures: Captures
+) -> list[Array]:
+    return [np.stack([describe(views) for views in captures[:_CAPTURES_PER_PERSON]])]

@@ -1,17 +1,13 @@
 """A site's people as composed models. Only what has changed since last time is worked out."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from stereoface.arrays import Array
 from stereoface.errors import StereofaceError
-from stereoface.imaging.alignment import FaceView
-from stereoface.imaging.crops import decode
-from stereoface.progress import silent
 from stereoface.recognition.bursts import one_of_each_burst
 from stereoface.recognition.classifiers import (
     MATCHERS_OF,
@@ -22,22 +18,18 @@ from stereoface.recognition.classifiers import (
 from stereoface.recognition.composed import Block, ComposedModels, Runner
 from stereoface.recognition.embedding import FaceNetwork
 from stereoface.recognition.gallery_size import check_size
-from stereoface.recognition.matchers import POEM, SIFT, AnyMatcher, EmbeddingMatcher, anchors_px
+from stereoface.recognition.matchers import POEM, SIFT, AnyMatcher, EmbeddingMatcher
 from stereoface.recognition.mean_models import MeanModels
-from stereoface.site.store import Capture, Site
+from stereoface.site.store import Site
 from stereoface.site.textures import Texture
 from stereoface.workflows.batches import run_batch
 from stereoface.workflows.embedding_weights import read_weights
 from stereoface.workflows.options import DEFAULTS, Options, PathLike
 from stereoface.workflows.sites import open_site
+from stereoface.workflows.stored_features import Captures, load_features
 
 _SIFT_WEIGHT = "sift_weight"
-_PEOPLE_AT_A_TIME = 32  # bounds the crops in memory, and the work that an interruption loses
 _BLOCKS_AT_A_TIME = 20_000  # a transaction holds up the site's other writers, such as the door
-_DESCRIBING = "Describing enrolments"
-
-Captures = list[list[FaceView]]  # one person's
-Describer = Callable[[Sequence[str], Captures], list[Array]]  # their features, by each recipe
 
 
 def matchers_for(
@@ -79,7 +71,7 @@ def load_models(
     describe = partial(_describe_bursts, recipes)
 
     def load(names: Sequence[str]) -> dict[str, dict[str, Texture]]:
-        return _load_recipes(site, list(recipes), describe, names, options, per_burst=1)
+        return load_features(site, list(recipes), describe, names, options)
 
     samples = {
         recipes[recipe]: texture.features[0]
@@ -100,21 +92,6 @@ def load_models(
     }
 
 
-def load_textures(
-    site: Site,
-    recipe: str,
-    describe: Callable[[Captures], Array],
-    names: Sequence[str],
-    options: Options,
-    per_burst: int = 1,
-) -> dict[str, Texture]:
-    """Features from the site, or else from the crops. Names that are not enrolled are skipped."""
-    loaded = _load_recipes(
-        site, [recipe], lambda _, own: [describe(own)], names, options, per_burst
-    )
-    return loaded[recipe]
-
-
 def sift_weight(site: Site) -> float:
     return float(site.setting(_SIFT_WEIGHT) or USUAL_SIFT_WEIGHT)
 
@@ -127,42 +104,6 @@ def refit_sift_weight(site: PathLike, options: Options = DEFAULTS) -> float:
     return weight
 
 
-def _load_recipes(
-    site: Site,
-    recipes: Sequence[str],
-    describe: Describer,
-    names: Sequence[str],
-    options: Options,
-    per_burst: int,
-) -> dict[str, dict[str, Texture]]:
-    """Reading and decoding the crops is most of the work, so it is done once for all recipes."""
-    textures = {
-        recipe: {name: found for name in names if (found := site.textures.get(recipe, name))}
-        for recipe in recipes
-    }
-    lacking = [recipe for recipe in recipes if len(textures[recipe]) < len(names)]
-    if not lacking:
-        return textures
-    all_ids, used_ids = site.capture_ids(), site.capture_ids(per_burst)
-    stale = [n for n in names if n in all_ids and any(n not in textures[r] for r in lacking)]
-    quiet = replace(options, progress=silent)
-    function = partial(_described, partial(describe, lacking))
-    for start in range(0, len(stale), _PEOPLE_AT_A_TIME):
-        options.progress(_DESCRIBING, start, len(stale))
-        people = {
-            name: captures
-            for name in stale[start : start + _PEOPLE_AT_A_TIME]
-            if (captures := list(filter(None, map(site.capture, used_ids.get(name, [])))))
-        }
-        described = list(run_batch(function, people.values(), len(people), "", quiet))
-        for at, recipe in enumerate(lacking):
-            features = {name: own[at] for name, own in zip(people, described, strict=True)}
-            textures[recipe] |= site.textures.keep(recipe, features, all_ids)
-    if stale:
-        options.progress(_DESCRIBING, len(stale), len(stale))
-    return textures
-
-
 def _composed(
     site: Site, matcher: AnyMatcher, textures: Mapping[str, Texture], options: Options
 ) -> Models:
@@ -170,27 +111,31 @@ def _composed(
     if isinstance(matcher, EmbeddingMatcher):
         return MeanModels(matcher, people)
 
+    kind, all_blocks = matcher.recipe.split()[0], len(people) * (len(people) + 1) // 2
+
+    def read() -> Iterator[list[Block]]:
+        step, count = f"Reading matches ({kind})", 0
+        for some in _in_lots(site.textures.matches(textures)):
+            options.progress(step, count := count + len(some), max(count, all_blocks))
+            yield some
+        if count:
+            options.progress(step, count, count)
+
     def keep(blocks: Iterator[Block]) -> None:
-        while some := list(islice(blocks, _BLOCKS_AT_A_TIME)):
+        for some in _in_lots(blocks):
             site.textures.keep_matches(textures, some)
 
-    run = runner(f"Matching enrolments ({matcher.recipe.split()[0]})", options)
-    return ComposedModels(matcher, people, site.textures.matches(textures), run, keep)
+    run = runner(f"Matching enrolments ({kind})", options)
+    return ComposedModels(matcher, people, chain.from_iterable(read()), run, keep)
+
+
+def _in_lots(blocks: Iterator[Block]) -> Iterator[list[Block]]:
+    while some := list(islice(blocks, _BLOCKS_AT_A_TIME)):
+        yield some
 
 
 def _counts(textures: Mapping[str, Texture]) -> dict[str, int]:
     return {name: len(texture.features) for name, texture in textures.items()}
-
-
-def _described(describe: Callable[[Captures], list[Array]], captures: list[Capture]) -> list[Array]:
-    return describe([_views(capture) for capture in captures])
-
-
-def _views(capture: Capture) -> list[FaceView]:
-    return [
-        FaceView(decode(crop), anchors_px(points_px) - [crop.left_px, crop.top_px])
-        for crop, points_px in zip(capture.crops, capture.points_px, strict=True)
-    ]
 
 
 def _describe_bursts(

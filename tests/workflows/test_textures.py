@@ -17,6 +17,7 @@ from stereoface.recognition.signature import (
     signature_similarities,
 )
 from stereoface.site.database import open_database
+from stereoface.workflows import texture_gallery
 from stereoface.workflows.conformal_identifying import ConformalIdentifier
 from stereoface.workflows.enrolling import capture_of, enroll_each
 from stereoface.workflows.faces import Measurer
@@ -98,6 +99,23 @@ def test_only_the_changed_person_is_worked_out_again_and_erasing_leaves_nothing(
     for table in ("textures", "matches"):
         assert connection.rows(f"SELECT count(*) FROM {table}") == [(0,)]
     connection.close()
+
+
+def test_an_interrupted_first_time_keeps_its_work(new_site, measured, monkeypatch):
+    monkeypatch.setattr(texture_gallery, "_BLOCKS_AT_A_TIME", 2)
+    steps = []
+
+    def interrupt(step, done, total):
+        if step.startswith("Matching") and done == 3:
+            raise KeyboardInterrupt
+
+    folder = new_site(measured[:10])
+    with open_site(folder, OPTIONS) as site:
+        with pytest.raises(KeyboardInterrupt):
+            load_models(site, {"poem": POEM}, replace(OPTIONS, progress=interrupt))
+        load_models(site, {"poem": POEM}, replace(OPTIONS, progress=lambda *a: steps.append(a)))
+    assert steps[:2] == [("Reading matches (poem)", 2, 10), ("Reading matches (poem)", 2, 2)]
+    assert answer(folder, measured[11]) == answer(new_site(measured[:10], "fresh"), measured[11])
 
 
 def test_features_of_someone_who_changed_meanwhile_are_not_kept(new_site, measured):
