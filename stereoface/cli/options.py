@@ -3,19 +3,26 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from stereoface.cli.output import progress_bars
 from stereoface.workflows.options import Options
 
-Paths = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="PATH...", help="Folders, CSV manifests, or one file of a pair.", readable=False
-    ),
-]
+
+def _input_path(text: str) -> Path:
+    """An unset variable in a script would otherwise stand for all of the current folder."""
+    if not text:
+        raise typer.BadParameter("a path is empty")
+    return Path(text)
+
+
+def input_paths(metavar: str, help: str = "Folders, CSV manifests, or one file of a pair.") -> Any:
+    return typer.Argument(metavar=metavar, help=help, parser=_input_path)
+
+
+Paths = Annotated[list[Path], input_paths("PATH...")]
 SiteFolder = Annotated[Path, typer.Argument(metavar="SITE", help="The site's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines, a line per input.")]
 RoleWords = Annotated[

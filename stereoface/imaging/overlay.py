@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from stereoface.arrays import Array, Grey
+from stereoface.imaging.reading import encode_image
 
 OVERLAY_SUFFIX = ".overlay.jpg"
 
@@ -13,10 +14,10 @@ _OUTLINE_BGR, _POINT_BGR = (90, 220, 60), (40, 220, 255)
 _FRACTION_BITS = 4
 
 
-def draw_overlay(
+def overlay_jpeg(
     images: Iterable[Grey], points_px: Iterable[Array], outlines: tuple[tuple[range, bool], ...]
-) -> Array:
-    """The views side by side, in BGR. `outlines` holds each one's points, and whether it closes."""
+) -> bytes:
+    """The views side by side. `outlines` holds each one's points, and whether it closes."""
     views = []
     for image, points in zip(images, points_px, strict=True):
         view = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
@@ -29,4 +30,4 @@ def draw_overlay(
         for centre in fixed.tolist():
             cv2.circle(view, centre, radius, _POINT_BGR, cv2.FILLED, cv2.LINE_AA, _FRACTION_BITS)
         views.append(view)
-    return np.hstack(views)
+    return encode_image(".jpg", np.hstack(views))

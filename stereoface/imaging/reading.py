@@ -1,11 +1,13 @@
 """From an image file to 8-bit grey pixels, and back to a file."""
 
 import io
+import re
 import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image, ImageFile
 
 from stereoface.arrays import Array, Grey
@@ -21,7 +23,7 @@ MAX_IMAGE_BYTES = 500_000_000
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 _FULL_RANGE = "stereoface"  # the Software tag of our own 16-bit files, whose white is 65535
-_JPEG_SCAN, _JPEG_END = b"\xff\xda", b"\xff\xd9"
+_JPEG_DAMAGE = re.compile(r"premature end|bad \w+ code|instead of RST|(\d{3,}) extraneous", re.I)
 # An EXIF orientation as: mirror left and right or not, then so many quarter turns anticlockwise.
 _TURNS = {2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
 
@@ -43,8 +45,6 @@ def read_grey(path: Path, upright: bool = True) -> Grey:
                     pixels = np.rot90(pixels, -turns)[:, :: -1 if mirror else 1]
             else:
                 pixels = _decode(image, path)
-                if image.format in ("JPEG", "MPO") and _is_filled_in(path.read_bytes(), pixels):
-                    raise EOFError
                 if upright:
                     mirror, turns = _orientation(image)
                     pixels = np.rot90(pixels[:, :: -1 if mirror else 1], turns)
@@ -60,19 +60,20 @@ def read_grey(path: Path, upright: bool = True) -> Grey:
 
 def write_image(path: Path, pixels: Array, jpeg_quality: int = 95) -> None:
     """Save grey or BGR pixels in the format that the suffix names."""
-    suffix = path.suffix.lower()
+    write_whole(path, encode_image(path.suffix.lower(), pixels, jpeg_quality))
+
+
+def encode_image(suffix: str, pixels: Array, jpeg_quality: int = 95) -> bytes:
     if pixels.dtype == np.uint16:
         content, tags = io.BytesIO(), Image.Exif()
         tags[ExifTags.Base.Software] = _FULL_RANGE
         kind = Image.registered_extensions()[suffix]
         Image.fromarray(pixels).save(content, kind, exif=tags, compress_level=1)
-        write_whole(path, content.getvalue())
-        return
-    options = {
-        ".jpg": [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1],
-        ".tif": [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE],
-    }
-    write_whole(path, cv2.imencode(suffix, pixels, options.get(suffix, []))[1].tobytes())
+        return content.getvalue()
+    jpeg = [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    tiff = [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE]
+    options = {".jpg": jpeg, ".jpeg": jpeg, ".tif": tiff}.get(suffix, [])
+    return cv2.imencode(suffix, pixels, options)[1].tobytes()
 
 
 def check_pixels(path: Path, count: float) -> None:
@@ -88,19 +89,24 @@ def _orientation(image: Image.Image) -> tuple[int, int]:
     return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0, 0))
 
 
-def _is_filled_in(jpeg: bytes, pixels: Grey) -> bool:
-    """A JPEG that stops early but is padded or closed decodes without complaint."""
-    before_end, end, after_end = jpeg.rpartition(_JPEG_END)
-    if jpeg.endswith(bytes(64)) and _JPEG_SCAN in after_end:  # as an interrupted copy leaves it
-        return True
-    if pixels[-1, -1] != 128:  # the grey of blocks for which no data came
-        return False
-    # Only a decoder that ran dry takes notice of further data.
-    with Image.open(io.BytesIO(before_end + b"\x55" * 256 + end)) as longer:
-        return not np.array_equal(np.asarray(longer.convert("L")), pixels)
+def _decode_jpeg(image: Image.Image, path: Path) -> Grey | None:
+    """Pillow fills in what is missing without a word. None for a harmless oddity, left to it."""
+    content = path.read_bytes()
+    try:
+        if image.mode == "L":
+            return simplejpeg.decode_jpeg(content, "GRAY")[..., 0]
+        return np.asarray(Image.fromarray(simplejpeg.decode_jpeg(content, "RGB")).convert("L"))
+    except ValueError as error:
+        damage = _JPEG_DAMAGE.search(str(error))
+        # Bytes left over show that the decoder lost its step, unless they are a webcam's padding.
+        if damage and not (damage[1] and bytes(64) + b"\xff\xd9" in content):
+            raise
+        return None
 
 
 def _decode(image: ImageFile.ImageFile, path: Path) -> Grey:
+    if image.format in ("JPEG", "MPO") and (pixels := _decode_jpeg(image, path)) is not None:
+        return pixels
     # Pillow keeps only the high byte of 16-bit colour, and reads deep PGM in a Python loop.
     deep_colour = not image.mode.startswith("I") and ";16" in str(image.tile[:1])
     if image.format == "PPM" or (deep_colour and image.format in ("PNG", "TIFF")):

@@ -2,15 +2,17 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
 
-from stereoface.files import write_whole
+from stereoface.errors import StereofaceError
+from stereoface.files import check_file, require_writable, write_whole
 from stereoface.geometry.scheme import OUTLINES, REGIONS
 from stereoface.imaging.finding import absolute_path
 from stereoface.uncertainty.budget import CALIBRATION_UNKNOWN, COVERAGE_FACTOR, rounded
 from stereoface.workflows.faces import Face
+from stereoface.workflows.options import PathLike
 
 
 def output_stems(inputs: Iterable[Path]) -> dict[Path, str]:
@@ -25,7 +27,24 @@ def output_stems(inputs: Iterable[Path]) -> dict[Path, str]:
     return {path: stem if uses[stem] == 1 else names[path] for path, stem in stems.items()}
 
 
-def write_ply(path: Path, face: Face) -> None:
+def check_folders(*folders: PathLike | None) -> None:
+    """Fail before the work if nothing could be saved."""
+    for folder in filter(None, folders):
+        require_writable(Path(folder, "*"))
+
+
+def save_all(contents: Mapping[Path, bytes], overwrite: bool) -> None:
+    """None is saved if one would replace something else, such as another visit's `0_upper`."""
+    for path, content in contents.items():
+        if not overwrite and os.access(path, os.F_OK):
+            check_file(path)
+            if path.stat().st_size != len(content) or path.read_bytes() != content:
+                raise StereofaceError("exists", f"{path} holds something else; see --overwrite")
+    for path, content in contents.items():
+        write_whole(path, content)
+
+
+def mask_ply(face: Face) -> bytes:
     """The points, and the outlines as edges."""
     edges = [
         edge
@@ -45,10 +64,10 @@ def write_ply(path: Path, face: Face) -> None:
         *(f"{x:.4f} {y:.4f} {z:.4f}" for x, y, z in face.mask_mm),
         *(f"{one} {other}" for one, other in edges),
     ]
-    write_whole(path, "\n".join([*lines, ""]).encode())
+    return "\n".join([*lines, ""]).encode()
 
 
-def write_csv(path: Path, face: Face) -> None:
+def points_csv(face: Face) -> bytes:
     """A row per landmark. It holds no text of the user's."""
     columns = "x_mm,y_mm,z_mm,first_x_px,first_y_px,second_x_px,second_y_px,u_x_mm,u_y_mm,u_z_mm"
     lines, u_mm = [f"point,region,{columns},made_by"], face.uncertainty.u_mm
@@ -57,10 +76,10 @@ def write_csv(path: Path, face: Face) -> None:
             values = (*face.mask_mm[point], *face.points_px[:, point].ravel(), *u_mm[point])
             numbers = ",".join(f"{value:.4f}" for value in values)
             lines.append(f"{point},{region},{numbers},{_made_by(face)}")
-    write_whole(path, "\n".join([*lines, ""]).encode())
+    return "\n".join([*lines, ""]).encode()
 
 
-def write_distances_csv(path: Path, face: Face) -> None:
+def distances_csv(face: Face) -> bytes:
     """A row per distance, rounded as the GUM asks, with its correlation to each of the others."""
     known = face.uncertainty
     columns = ["distance", "value_mm", "expanded_u_mm", "k", "u_mm", "repeatability_mm"]
@@ -75,7 +94,19 @@ def write_distances_csv(path: Path, face: Face) -> None:
             _made_by(face),
         ]
         lines.append(",".join(cells))
-    write_whole(path, "\n".join([*lines, ""]).encode())
+    return "\n".join([*lines, ""]).encode()
+
+
+def write_ply(path: Path, face: Face) -> None:
+    write_whole(path, mask_ply(face))
+
+
+def write_csv(path: Path, face: Face) -> None:
+    write_whole(path, points_csv(face))
+
+
+def write_distances_csv(path: Path, face: Face) -> None:
+    write_whole(path, distances_csv(face))
 
 
 def _made_by(face: Face) -> str:

@@ -11,13 +11,13 @@ from stereoface.errors import StereofaceError
 from stereoface.geometry.scheme import OUTLINES
 from stereoface.imaging.annotations import annotation_beside, write_asf
 from stereoface.imaging.finding import find_images
-from stereoface.imaging.overlay import OVERLAY_SUFFIX, draw_overlay
+from stereoface.imaging.overlay import OVERLAY_SUFFIX, overlay_jpeg
 from stereoface.imaging.pairs import Failure
-from stereoface.imaging.reading import read_grey, write_image
+from stereoface.imaging.reading import read_grey
 from stereoface.landmarks.model import load_model
 from stereoface.landmarks.single import fit_image
 from stereoface.workflows.batches import run_batch
-from stereoface.workflows.exports import output_stems
+from stereoface.workflows.exports import check_folders, output_stems, save_all
 from stereoface.workflows.faces import ms_since
 from stereoface.workflows.options import (
     DEFAULTS,
@@ -48,11 +48,13 @@ def find_landmarks(
 ) -> Iterator[Landmarks | Failure]:
     """Fit each image, in sorted order, as the results are read.
 
-    `asf` writes an .asf beside each image that has no annotation yet, or each with `overwrite`.
+    `asf` writes an .asf beside each image that has no annotation yet. With `overwrite`,
+    annotations and different overlays are replaced.
     """
     inputs = find_images(path_list(paths))
     model = load_model(optional_path(options.model))
     images = [item for item in inputs if isinstance(item, Path)]
+    check_folders(overlay)
     stems = output_stems(images) if overlay else {}
     namesakes = Counter((path.parent, path.stem) for path in images)
 
@@ -65,12 +67,12 @@ def find_landmarks(
         started = time.perf_counter()
         fit = fit_image(model, image)
         result = Landmarks(path, fit.points_px, float(fit.quality), model.id, ms_since(started))
+        if overlay:
+            picture = overlay_jpeg([image], [fit.points_px], OUTLINES)
+            save_all({Path(overlay, stems[path] + OVERLAY_SUFFIX): picture}, overwrite)
         if asf:
             size_px = image.shape[1], image.shape[0]
             write_asf(path.with_suffix(".asf"), fit.points_px, size_px, OUTLINES, path.name)
-        if overlay:
-            picture = draw_overlay([image], [fit.points_px], OUTLINES)
-            write_image(Path(overlay, stems[path] + OVERLAY_SUFFIX), picture)
         return result
 
     def attempt(item: Path | Failure) -> Landmarks | Failure:

@@ -170,3 +170,25 @@ def test_landmarks_writes_asf_but_never_over_an_annotation(samples, truth, tmp_p
     (tmp_path / "a.asf").write_text("an afternoon's work")
     assert run("landmarks", "a.jpg", "--asf", status=1)[0]["code"] == "exists"
     assert (tmp_path / "a.asf").read_text() == "an afternoon's work"
+
+
+def test_saved_files_replace_different_ones_only_when_asked(samples, tmp_path):
+    ann, bob = (samples / "faces" / person / "0_upper.jpg" for person in PEOPLE[:2])
+    options = "--rig", samples / "rig.yaml", "--points", "--csv", "out"
+
+    def saved():
+        return {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+
+    run("measure", ann, *options)
+    anns = saved()
+    run("measure", ann, *options)
+    assert run("measure", bob, *options, "--ply", "out", status=1)[0]["code"] == "exists"
+    assert saved() == anns
+    run("measure", bob, *options, "--overwrite")
+    assert saved()["0_upper.csv"] != anns["0_upper.csv"]
+    run("landmarks", ann, "--overlay", "out")
+    assert run("landmarks", bob, "--overlay", "out", status=1)[0]["code"] == "exists"
+
+
+def test_an_empty_path_is_not_the_current_folder():
+    assert "a path is empty" in invoke("enroll", "site", "", status=2).stderr

@@ -37,6 +37,24 @@ def test_a_jpeg_that_stops_early_is_no_half_grey_picture(tmp_path, mode, ending)
     assert refusal(path) == "bad_image"
 
 
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_with_a_lost_sector_is_refused(tmp_path, samples, progressive):
+    with Image.open(samples / "faces/p000/0_upper.jpg") as image:
+        image.save(path := tmp_path / "a.jpg", quality=90, optimize=True, progressive=progressive)
+    content = bytearray(path.read_bytes())
+    content[40960:45056] = bytes(4096)
+    path.write_bytes(content)
+    assert refusal(path) == "bad_image"
+
+
+@pytest.mark.parametrize("padding", [b"\x01" * 20, bytes(2000)], ids=["odd", "zeros"])
+def test_a_webcams_padding_inside_a_jpeg_does_no_harm(tmp_path, padding):
+    Image.fromarray(PICTURE).save(path := tmp_path / "a.jpg")
+    clean = read_grey(path)
+    path.write_bytes(path.read_bytes()[:-2] + padding + b"\xff\xd9")
+    assert np.array_equal(read_grey(path), clean)
+
+
 def test_a_whole_jpeg_may_be_grey_and_padded(tmp_path):
     path = tmp_path / "a.jpg"
     Image.new("L", (64, 48), 128).save(path)

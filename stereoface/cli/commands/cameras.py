@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from stereoface.cli import output
-from stereoface.cli.options import AsJson
+from stereoface.cli.options import AsJson, input_paths
 from stereoface.errors import StereofaceError
 
 CAMERA_HELP = (
@@ -21,12 +21,7 @@ Interval = Annotated[
     float | None,
     typer.Option("--interval", min=0, metavar="SECONDS", help="The time between them."),
 ]
-PathsUnlessCamera = Annotated[
-    list[Path] | None,
-    typer.Argument(
-        metavar="[PATH...]", help="Folders, CSV manifests, or one file of a pair.", readable=False
-    ),
-]
+PathsUnlessCamera = Annotated[list[Path] | None, input_paths("[PATH...]")]
 
 
 def check_inputs(

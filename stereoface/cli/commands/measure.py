@@ -9,15 +9,13 @@ import typer
 from stereoface.cli import options as shared
 from stereoface.cli import output, results
 
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that are in the way.")]
+
 
 def landmarks(
-    images: Annotated[
-        list[Path], typer.Argument(metavar="IMAGE...", help="Images or folders.", readable=False)
-    ],
+    images: Annotated[list[Path], shared.input_paths("IMAGE...", "Images or folders.")],
     asf: Annotated[bool, typer.Option("--asf", help="Write an .asf beside each image.")] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="With --asf, replace existing annotations.")
-    ] = False,
+    overwrite: Overwrite = False,
     overlay: shared.OverlayFolder = None,
     model: shared.ModelFile = None,
     jobs: shared.Jobs = None,
@@ -42,6 +40,7 @@ def measure(
     csv: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save masks and distances as CSV here.")
     ] = None,
+    overwrite: Overwrite = False,
     model: shared.ModelFile = None,
     budget: shared.Budgets = False,
     points: shared.UsePoints = False,
@@ -54,7 +53,9 @@ def measure(
     from stereoface.workflows import measuring
 
     with shared.batch_options(model, points, roles, every, jobs) as options:
-        found = measuring.measure(paths, rig, options, overlay=overlay, ply=ply, csv=csv)
+        found = measuring.measure(
+            paths, rig, options, overlay=overlay, ply=ply, csv=csv, overwrite=overwrite
+        )
         lines = partial(results.measurement_lines, budgets=budget)
         output.report(found, as_json, results.measurement_fields, lines)
 
