@@ -109,11 +109,12 @@ def save_arrays(path: Path, kind: str, version: int, arrays: Mapping[str, Array]
 def load_arrays(path: Path, kind: str, version: int) -> dict[str, Array]:
     """Read what `save_arrays` wrote, half precision as single. Nothing in the file is run."""
     try:
+        check_file(path)
         with np.lib.npyio.NpzFile(path.open("rb"), own_fid=True) as archive:
             arrays = dict(archive)
-    except OSError as error:
-        raise StereofaceError("bad_model", f"{path}: {error.strerror}") from error
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except StereofaceError as error:
+        raise StereofaceError("bad_model", error.message) from error
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise StereofaceError("bad_model", f"{path}: not a {kind}, or damaged") from error
     if str(arrays.pop("format", "")) != kind:
         raise StereofaceError("bad_model", f"{path}: not a {kind}")

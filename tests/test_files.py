@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from stereoface.errors import StereofaceError
-from stereoface.files import require_writable, write_whole
+from stereoface.files import load_arrays, require_writable, write_whole
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and pipes")
 
@@ -26,3 +26,9 @@ def test_what_is_no_file_is_never_replaced_by_one(tmp_path, write):
         with pytest.raises(StereofaceError, match=cause):
             write(path)
     assert pipe.is_fifo()
+
+
+def test_a_pipe_given_as_a_model_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(StereofaceError, match="not a file"):
+        load_arrays(tmp_path / "pipe", "model", 1)

@@ -6,7 +6,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count, takewhile, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +26,7 @@ NOT_RESULTS = frozenset(
 )
 _INPUT_FIELDS = ("pair", "image")
 _ROW_FIELDS = ("step", "frame", "classifier", "ncm", "protocol")
+_HUGE = 1e300  # past this, a difference may overflow
 
 _Line = dict[str, Any]
 
@@ -38,11 +41,10 @@ class Tolerances:
         if not all(0 <= value < math.inf for value in vars(self).values()):
             raise StereofaceError("bad_option", "a tolerance is a number from 0 up")
 
-    def allowed(self, field: str, old: Array) -> Array:
-        units = re.findall(r"_(mm|px)\b", field)
-        if units:
-            return np.full(old.shape, getattr(self, units[-1]))
-        return self.other * np.maximum(1.0, np.abs(old))
+    def allowed(self, field: str, old: Any) -> Any:
+        """For a number, or for each of an array's."""
+        unit = _unit(field)
+        return getattr(self, unit) if unit else self.other * np.maximum(1.0, abs(old))
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def compare(
     in_step = {
         (index, index): differences(one, other)
         for index, (one, other) in enumerate(zip_longest(olds.read(), news.read()))
-        if one is not None and other is not None and _input(one)[-1:] == _input(other)[-1:]
+        if one is not None and other is not None and _input(one)[-2:] == _input(other)[-2:]
     }
     # The inputs may have moved, as from one checkout to another.
     moved = not olds.inputs & news.inputs
@@ -170,28 +172,37 @@ def _differences(
             if key not in ignored:
                 inner = f"{field}.{key}".lstrip(".")
                 yield from _differences(inner, old[key], new.get(key), tolerances, ignored)
-    elif fractions := _as_fractions(old, new):
-        was, now = fractions
-        gaps, allowed = np.abs(now - was), tolerances.allowed(field, was)
-        if (beyond := gaps > allowed * (1 + 1e-9)).any():
-            at = np.unravel_index((gaps * beyond).argmax(), gaps.shape)
-            place = field + "".join(f"[{index}]" for index in at)
-            yield Difference(place, was[at].item(), now[at].item(), allowed[at].item())
     elif isinstance(old, list) and isinstance(new, list):
+        if arrays := _as_arrays(old, new):
+            was, now = arrays
+            gaps = np.abs(now - was)
+            gaps[gaps <= tolerances.allowed(field, was)] = 0
+            at = np.unravel_index(gaps.argmax(), gaps.shape)
+            place = field + "".join(f"[{index}]" for index in at)
+            yield from _differences(place, was[at].item(), now[at].item(), tolerances, ignored)
+            return
         if len(old) != len(new):
             yield Difference(f"{field}.length", len(old), len(new))
         for index, (one, other) in enumerate(zip(old, new, strict=False)):
             yield from _differences(f"{field}[{index}]", one, other, tolerances, ignored)
+    # Two counts must be equal.
+    elif {type(old), type(new)} in ({float}, {float, int}) and max(abs(old), abs(new)) < _HUGE:
+        allowed = float(tolerances.allowed(field, old))
+        if abs(new - old) > allowed * (1 + 1e-9):
+            yield Difference(field, old, new, allowed)
     else:
         yield Difference(field, old, new)
 
 
-def _as_fractions(old: Any, new: Any) -> tuple[Array, Array] | None:
-    """Two numbers or like arrays of them, unless both are counts, which must be equal."""
-    try:
-        was, now = np.asarray(old), np.asarray(new)
-    except ValueError:  # ragged
-        return None
-    are_fractions = {was.dtype.kind, now.dtype.kind} in ({"f"}, {"f", "i"})
-    is_usable = are_fractions and was.shape == now.shape and np.isfinite([was, now]).all()
-    return (was, now) if is_usable else None
+def _as_arrays(old: list[Any], new: list[Any]) -> tuple[Array, Array] | None:
+    """If both hold finite fractions, in one shape."""
+    with suppress(ValueError):  # ragged
+        both = np.array([old, new])
+        if both.dtype == float and np.abs(both).max() < _HUGE:
+            return both[0], both[1]
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _unit(field: str) -> str | None:
+    return next(reversed(re.findall(r"_(mm|px)\b", field)), None)

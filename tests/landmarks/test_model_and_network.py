@@ -47,7 +47,7 @@ def test_the_shipped_models_stay_under_40_mb():
 @pytest.mark.parametrize(
     ("write", "cause"),
     [
-        (lambda path: None, "No such file"),
+        (lambda path: None, "no such file"),
         (lambda path: path.write_bytes(pickle.dumps({"a": 1})), "not a stereoface landmark model"),
         (lambda path: path.write_bytes(SHIPPED_LANDMARK_MODEL.read_bytes()[:9999]), "damaged"),
         (lambda path: np.savez(path, format=np.array([{}])), "not a stereoface landmark model"),
