@@ -51,7 +51,8 @@ def shoot(name: str) -> None:
         if EVERYTHING or IN_DOCS.get(name) == theme:
             if is_dark() != (theme == "dark"):
                 apply_theme(theme)
-            rest(150)
+            rest(100)
+            rest(100)  # a busy computer may spend all of the first on restyling
             picture = ImageQt.fromqpixmap(QApplication.primaryScreen().grabWindow(0)).convert("RGB")
             file = folder / (f"{name}-{theme}.png" if EVERYTHING else f"{name}.png")
             picture.save(file, compress_level=1 if EVERYTHING else 9)
@@ -66,7 +67,7 @@ def tour_console(window: Window) -> None:
     window.open_console(None)
     console = window.console
     presenter = console.presenter
-    until(lambda: presenter.report and presenter.overview.people)
+    until(lambda: presenter.report and presenter.overview)
     shoot("ready")
     for name, member, as_print in (("stranger", None, False), ("print", "Sample 1", True)):
         presenter.rehearsal.send(member, as_print)

@@ -145,6 +145,7 @@ def practice(watch: Watch, _: Path) -> None:
     window = watch.window
     watch.first_picture(lambda: window.open_console(None) or window.console.door)
     console = window.console
+    watch.step("enrolling its people", lambda: None, lambda: console.presenter.overview)
     watch.step(
         "a member, to the grant",
         lambda: console.presenter.rehearsal.send("Sample 1"),

@@ -1,10 +1,9 @@
 """The light and the dark look."""
 
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -102,7 +101,6 @@ QProgressBar {{ background: {line}; border: none; border-radius: 4px; max-height
 QProgressBar::chunk {{ background: {accent}; border-radius: 4px; }}
 """
 
-_BREATH_MS = 15
 _FOLDER = Path(__file__).parent.as_posix()
 _in_use = LIGHT
 
@@ -132,9 +130,7 @@ def apply_theme(name: str = "system") -> None:
     app.setPalette(_palette())
     for window in app.topLevelWidgets():
         if window.styleSheet():
-            window.setUpdatesEnabled(False)  # restyling and repainting are two pauses, not one
             dress(window)
-            QTimer.singleShot(_BREATH_MS, window, partial(window.setUpdatesEnabled, True))
 
 
 def dress(window: QWidget) -> None:

@@ -14,6 +14,7 @@ from stereoface.errors import StereofaceError
 from stereoface.gui.presenters.admin import Admin
 from stereoface.gui.presenters.jobs import Presenter, sentence
 from stereoface.gui.presenters.wizard import Errand
+from stereoface.gui.presenters.wizard_cameras import SIMULATED
 from stereoface.gui.theme import apply_theme, dress, is_dark
 from stereoface.gui.views.console import Console
 from stereoface.gui.views.dialogs import Notice, Question, ask_to_leave
@@ -91,7 +92,9 @@ class Window(QWidget):
         gate.hint = f"On this practice site the password is “{PRACTICE_PASSWORD}”."
         console = self._show_console(admin, is_practice=True)
         filling = office.do(lambda site: fill_practice_site(site, office.options))
-        console.presenter.watch(filling, lambda _: self._resume_door())
+        console.presenter.watch(filling)
+        console.presenter.post.cameras = self._cameras or SIMULATED  # the site names none as yet
+        console.presenter.start()
 
     def _take(self, office: Office, scratch: ExitStack | None = None) -> tuple[Admin, Gate]:
         self._drop_site()

@@ -29,8 +29,9 @@ class Rehearsal:
     def send(self, name: str | None, as_print: bool = False) -> None:
         """With no name, a stranger. Whoever is there leaves first."""
         person = secrets.randbits(40) if name is None else person_called(name)
+        gap_s = 0 if self.cameras.stage.is_empty else _GAP_S
         self.clear()
-        self.cameras.stage.send(Visitor(person, as_print, after_s=_GAP_S, stay_s=_STAY_S))
+        self.cameras.stage.send(Visitor(person, as_print, after_s=gap_s, stay_s=_STAY_S))
 
     def sit(self, name: str) -> None:
         self.clear()

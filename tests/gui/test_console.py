@@ -139,6 +139,7 @@ def test_with_no_site_it_practises_and_keeps_nothing(user, tmp_path, monkeypatch
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     user.window.open_console(None)
     user.sees("Ready")
+    user.until(lambda: user.control("Member to send").count() == 4)
     user.pick("Member to send", "Sample 3")
     user.press("Member")
     user.sees("Granted: Sample 3")

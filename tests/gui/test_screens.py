@@ -45,7 +45,7 @@ def test_every_screen_fits_and_is_reached_by_keyboard(user, qapp, request):
     window = user.window
     window.activateWindow()
     window.open_console(None)
-    user.sees("Ready")
+    user.sees("Send someone")
     user.press("Unlock")
     user.unlock("practice")
     user.sees("Changes are unlocked")

@@ -58,7 +58,9 @@ class ConsolePresenter(Presenter):
             return Headline("bad", "The door is not running", sentence(self.stopped_by.message))
         if self.report is None:
             return Headline("quiet", "Starting…")
-        return words.STALLED if self.is_stalled else words.operator_headline(self.report)
+        if self.is_stalled:
+            return words.STALLED
+        return words.operator_headline(self.report, self.rehearsal is not None)
 
     @property
     def visitor_headline(self) -> Headline:

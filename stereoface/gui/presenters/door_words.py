@@ -48,7 +48,7 @@ _SHADOW = "the door is in shadow mode, or its cameras are not real"
 _NOT_DECIDING = "The door admits nobody while someone is being enrolled."
 
 
-def operator_headline(report: Report) -> Headline:
+def operator_headline(report: Report, is_simulated: bool) -> Headline:
     state, verdict = report.state, report.state.verdict
     if state.phase == "fault":
         alarm = "camera" if "camera" in state.alarms else "site"
@@ -66,7 +66,8 @@ def operator_headline(report: Report) -> Headline:
         return Headline("warn", state.hint, "Someone is at the door, and is being told this.")
     if state.phase == "paused":
         return Headline("quiet", "Paused", _NOT_DECIDING)
-    return Headline("quiet", "Ready", "Nobody is at the door.")
+    invitation = " Send someone with the buttons at the foot." if is_simulated else ""
+    return Headline("quiet", "Ready", f"Nobody is at the door.{invitation}")
 
 
 def visitor_headline(report: Report) -> Headline:

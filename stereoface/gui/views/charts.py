@@ -89,11 +89,13 @@ class Trend(QWidget):
                 painter.drawText(self.rect(), _CENTRED, "It is known from the fifth view on.")
                 return
             views, values_mm = np.transpose(self.values_mm)
-            plot = QRectF(self.rect()).adjusted(30, line_px + 6, -7 * line_px, -line_px - 10)
+            plot = QRectF(self.rect()).adjusted(30, line_px + 6, -9 * line_px, -line_px - 10)
             logs = np.log([*values_mm, self._target_mm])
             *ys, target_y = plot.top() + plot.height() * (logs.max() - logs) / (np.ptp(logs) + 1e-9)
             xs = plot.left() + plot.width() * (views - views[0]) / max(np.ptp(views), 3)
-            beside = QRectF(plot.right() + 8, target_y - line_px / 2, 7 * line_px, line_px)
+            beside = QRectF(
+                plot.right() + 2.5 * line_px, target_y - line_px / 2, 7 * line_px, line_px
+            )
             painter.drawText(beside, _LEFT, f"target {self._target_mm:g} mm")
             for number in range(len(xs) - 1, -1, -1 - len(xs) // 7):
                 below = QRectF(xs[number] - 40, self.height() - line_px, 80, line_px)

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QWidget
 
@@ -34,7 +34,9 @@ class Question(QDialog):
         self.setLayout(column(*texts, *parts, self.problem, buttons, gap=12, margin=20))
         self.setFixedWidth(36 * self.font().pixelSize())
         self.problem.hide()
-        (self.no if danger else self.yes).setDefault(True)
+        usual = self.no if danger else self.yes
+        usual.setDefault(True)
+        usual.setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._fit()
@@ -135,5 +137,6 @@ def _file_dialog(
 ) -> QFileDialog:
     dialog = QFileDialog(parent.window(), title, "", kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.resize(dialog.fontMetrics().height() * QSize(52, 30))
     dialog.fileSelected.connect(lambda name: then(Path(name)))
     return dialog

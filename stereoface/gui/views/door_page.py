@@ -74,5 +74,6 @@ class DoorPage(QWidget):
         words = "This is logged. The reason stays in the log, so leave names out of it."
         question = Question(self, "Open the door by hand?", words, "Open the door", note)
         question.outlasts_lock = True
+        note.setFocus()
         question.then(lambda: self._presenter.open_by_hand(note.text()))
         note.setFocus()

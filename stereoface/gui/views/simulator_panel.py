@@ -21,6 +21,7 @@ class SimulatorPanel(QWidget):
         self._directed: Rehearsal | None = None
         self.member = choice("Member to send")
         self._send = button("Mem&ber", lambda: self._visit(self.member.currentData()))
+        self._print = button("Pr&int", lambda: self._visit(self.member.currentData(), True))
         self.unplugged = QCheckBox("Camera unplugged")
         self.unplugged.toggled.connect(self._apply)
         self.sliders = {name: QSlider(Qt.Orientation.Horizontal) for name in _SLIDERS}
@@ -42,12 +43,13 @@ class SimulatorPanel(QWidget):
             self._send,
             self.member,
             button("Stran&ger", lambda: self._visit(None)),
-            button("Pr&int", lambda: self._visit(self.member.currentData(), as_print=True)),
+            self._print,
             gap=6,
         )
         self.setLayout(column(card("", row(senders, *sliders, self.unplugged, gap=12))))
         presenter.overview_changed.connect(self._list_members)
         presenter.changed.connect(self._follow_cameras)
+        self._offer_members()
         self._apply()
 
     def _list_members(self, overview: Overview) -> None:
@@ -56,7 +58,11 @@ class SimulatorPanel(QWidget):
         for person in overview.people[:_MOST_NAMES]:
             self.member.addItem(person.name, person.name)
         self.member.setCurrentIndex(max(self.member.findData(chosen), 0))
-        self._send.setEnabled(bool(overview.people))
+        self._offer_members()
+
+    def _offer_members(self) -> None:
+        for each in (self._send, self._print):
+            each.setEnabled(self.member.count() > 0)
 
     def _follow_cameras(self) -> None:
         if self._directed is not self._presenter.rehearsal:
