@@ -71,8 +71,8 @@ class EmbeddingMatcher:
 
 AnyMatcher = Matcher | EmbeddingMatcher
 
-POEM = LocalMatcher("poem 2", poem.poem_features, poem.MIRROR_ORDER, 4, poem.HISTOGRAM_SUM)
-SIFT = LocalMatcher("sift 2", sift.sift_features, sift.MIRROR_ORDER, 4)
+POEM = LocalMatcher("poem 1", poem.poem_features, poem.MIRROR_ORDER, 4, poem.HISTOGRAM_SUM)
+SIFT = LocalMatcher("sift 1", sift.sift_features, sift.MIRROR_ORDER, 4)
 
 
 def face_views(images: Sequence[Grey], points_px: Array) -> list[FaceView]:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -23,9 +24,12 @@ from stereoface.errors import StereofaceError
 from stereoface.files import MAX_TEXT_BYTES, check_file, require_writable, write_whole
 from stereoface.geometry.board import Board, parse_board
 from stereoface.geometry.rig import Provenance, Rig
-from stereoface.geometry.rig_file import read_rig, write_rig
+from stereoface.geometry.rig_file import read_rig, rig_to_text
 from stereoface.geometry.rig_uncertainty import u_baseline_mm
+from stereoface.imaging.manifests import MANIFEST_SUFFIXES
 from stereoface.imaging.pairs import Failure, Pair, check_size
+from stereoface.imaging.reading import IMAGE_SUFFIXES
+from stereoface.imaging.videos import VIDEO_SUFFIXES
 from stereoface.threads import one_blas_thread
 from stereoface.workflows.batches import find_inputs, run_on_pairs
 from stereoface.workflows.options import DEFAULTS, Options, PathLike, Paths, path_list
@@ -120,7 +124,7 @@ def calibrate(
     u_scale = relative_u(drawn, u_square_mm)
     inputs = find_inputs(paths, options)
     if out is not None:
-        require_writable(Path(out))
+        require_output(Path(out))
     results = run_on_pairs(partial(_look, drawn), inputs, "Finding the board", options)
     views, failures = _of_one_size(list(results))
     try:
@@ -179,19 +183,31 @@ def save_rig(path: Path, rig: Rig) -> Path | None:
     """Write a rig file. Whatever it replaces is kept beside it, and that path is returned."""
     if os.path.isdir(path):  # noqa: PTH112
         raise StereofaceError("cannot_write", f"{path}: a folder; name the rig's file")
-    kept = None
+    kept, content = None, rig_to_text(rig).encode()
     if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on an overlong name
         check_file(path, MAX_TEXT_BYTES)
-        content = path.read_bytes()
-        try:
-            old_id = read_rig(path).id
-        except StereofaceError:
-            old_id = hashlib.sha256(content).hexdigest()[:12]
-        if old_id != rig.id:
-            kept = path.with_stem(f"{path.stem}.{old_id}")
-            write_whole(kept, content)
-    write_rig(path, rig)
+        if (old := path.read_bytes()) != content:
+            kept = _place_to_keep(path, old)
+            write_whole(kept, old)
+    write_whole(path, content)
     return kept
+
+
+def _place_to_keep(path: Path, content: bytes) -> Path:
+    """Named by the rig's id, unless it is no rig or another file has that name."""
+    with suppress(StereofaceError):
+        by_id = path.with_stem(f"{path.stem}.{read_rig(path).id}")
+        if not os.path.lexists(by_id):
+            return by_id
+    return path.with_stem(f"{path.stem}.{hashlib.sha256(content).hexdigest()[:12]}")
+
+
+def require_output(path: Path) -> None:
+    """Fail before the work if a rig or a report cannot go here, as over one of the pictures."""
+    is_like_input = path.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES | MANIFEST_SUFFIXES
+    if is_like_input and os.path.lexists(path):
+        raise StereofaceError("bad_option", f"{path}: may be an input, so it is not replaced")
+    require_writable(path)
 
 
 def _look(board: Board, pair: Pair) -> BoardView:

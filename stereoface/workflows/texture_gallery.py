@@ -123,6 +123,8 @@ def _composed(
 
     def keep(blocks: Iterator[Block]) -> None:
         for some in _in_lots(blocks):
+            # A few second people at a time, whose pages of the site's index then stay in its cache.
+            some.sort(key=lambda block: (textures[block[1]].id or 0) // 64)
             site.textures.keep_matches(textures, some)
 
     run = runner(f"Matching enrolments ({kind})", options)

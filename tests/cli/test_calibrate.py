@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from stereoface.cli.app import build_app
 from stereoface.geometry.rig_file import read_rig
 from stereoface.simulation.rigs import paper_rig
+from stereoface.workflows.calibrating import save_rig
 
 SPEC = "chessboard:9x6:18"
 EXAMPLE = Path(__file__).parents[2] / "calibration/example-rig.yaml"
@@ -55,6 +56,24 @@ def test_a_report_that_cannot_be_written_is_refused_before_the_rig_is_replaced(s
     more = "--out", out, "--report", out / "report.html"
     run("calibrate", samples / "board", "--board", SPEC, *more, status=1)
     assert out.read_text() == "the old rig"
+
+
+@pytest.mark.parametrize("option", ["--out", "--report"])
+def test_no_picture_is_written_over(samples, tmp_path, option):
+    picture = min(shutil.copytree(samples / "board", tmp_path / "board").glob("*upper*"))
+    before, more = picture.read_bytes(), ("--out", tmp_path / "rig.yaml", option, picture)
+    run("calibrate", picture.parent, "--board", SPEC, *more, status=2)
+    assert picture.read_bytes() == before
+
+
+def test_every_file_that_a_rig_replaces_is_kept_though_it_holds_the_same_rig(tmp_path):
+    out, rig = tmp_path / "rig.yaml", read_rig(EXAMPLE)
+    versions = {EXAMPLE.read_bytes() + note for note in (b"R1: 1\n", b"R1: 2\n")}
+    for content in versions:
+        out.write_bytes(content)
+        save_rig(out, rig)
+    assert save_rig(out, rig) is None
+    assert {path.read_bytes() for path in tmp_path.glob("rig.*.yaml")} == versions
 
 
 def test_squares_counted_for_corners_are_pointed_out(samples, tmp_path):

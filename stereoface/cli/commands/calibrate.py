@@ -47,7 +47,6 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Calibrate two cameras from pairs or videos of a board, or check a rig."""
-    from stereoface.files import require_writable
     from stereoface.workflows import calibrating
     from stereoface.workflows.options import Options
 
@@ -65,7 +64,7 @@ def calibrate(
         if report and report.resolve() == out.resolve():
             raise StereofaceError("bad_option", "--report and --out name the same file")
         if report:
-            require_writable(report)
+            calibrating.require_output(report)
         try:
             result = calibrating.calibrate(
                 paths, board, out, options, u_square_mm=u_square, exact_print=exact_print
