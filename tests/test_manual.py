@@ -89,6 +89,7 @@ def test_the_shell_examples_run_one_after_another(scratch, samples):
     assert len(examples) > 15
     for words in examples:
         arguments = [filled_in.get(word, word) for word in words]
+        arguments += ["--yes"] * ("--prune" in words)  # a terminal would be asked
         done = CliRunner().invoke(build_app(), arguments, input="a long enough passphrase\n")
         assert done.exit_code == 0, (words, done.stderr)
 

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,13 +16,20 @@ from stereoface.geometry.rig_file import read_rig
 from stereoface.geometry.rig_import import import_rig
 from stereoface.imaging.annotations import read_points
 from stereoface.imaging.manifests import read_manifest
+from stereoface.imaging.reading import encode_image, read_grey
 from stereoface.imaging.roles import parse_roles
 from stereoface.workflows.comparing import compare
 
 ROOT = Path(__file__).parents[1]
 RIG = (ROOT / "sample_pairs/rig.yaml").read_bytes()
 RESULT = json.dumps({"pair": "a/b.png", "u_mm": [[1.5, 2]], "list": [{"name": "x", "cl": 0.5}]})
+PICTURE = np.random.default_rng(0).integers(0, 256, (9, 12), np.uint8)
 FILES = {
+    **{
+        f"{bits}{suffix}": (encode_image(suffix, PICTURE.astype(f"uint{bits}")), read_grey)
+        for bits, suffixes in ((8, ".png .jpg .tif .bmp .pgm"), (16, ".png .tif"))
+        for suffix in suffixes.split()
+    },
     "m.csv": (b'person,first,second,rig\n"Ng, Al",a.png,b.png,r.yaml\n', read_manifest),
     "a.asf": (
         (ROOT / "sample_pairs/faces/p000/0_upper.asf").read_bytes(),

@@ -78,12 +78,11 @@ def record(
             first, second = (folder / f"{notes.stem}_{role}.{suffix}" for role in _ROLES)
             try:
                 beside = writer.submit(_save, second, pair.frames[1])
-                try:
-                    _save(first, pair.frames[0])
-                finally:
-                    beside.result()
+                _save(first, pair.frames[0])
+                beside.result()
                 write_whole(notes, json.dumps(_metadata(source, pair, taken), indent=1).encode())
             except BaseException:  # leave no half pair
+                writer.shutdown()
                 for path in (first, second, notes):
                     path.unlink(missing_ok=True)
                 raise
