@@ -78,6 +78,7 @@ QComboBox::drop-down {{ border: none; width: 24px; }}
 QComboBox::down-arrow {{ image: url("{folder}/arrow.svg"); width: 14px; height: 14px; }}
 QComboBox QAbstractItemView {{ background: {field}; selection-background-color: {chosen};
     selection-color: {text}; border: 1px solid {edge}; padding: 4px; }}
+QFileDialog QToolButton {{ background: #c3cbd6; border-radius: 4px; padding: 3px; }}
 QDialog {{ background: {card}; border: 1px solid {edge}; }}
 QCheckBox, QRadioButton {{ spacing: 8px; padding: 2px; border: 1px solid transparent;
     border-radius: 4px; outline: none; }}

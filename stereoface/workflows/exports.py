@@ -95,20 +95,3 @@ def distances_csv(face: Face) -> bytes:
         ]
         lines.append(",".join(cells))
     return "\n".join([*lines, ""]).encode()
-
-
-def write_ply(path: Path, face: Face) -> None:
-    write_whole(path, mask_ply(face))
-
-
-def write_csv(path: Path, face: Face) -> None:
-    write_whole(path, points_csv(face))
-
-
-def write_distances_csv(path: Path, face: Face) -> None:
-    write_whole(path, distances_csv(face))
-
-
-def _made_by(face: Face) -> str:
-    caveat = "" if face.uncertainty.calibration_known else f"; {CALIBRATION_UNKNOWN}"
-    return f"model {face.model_id} rig {face.rig.id}{caveat}"

@@ -5,7 +5,7 @@ import time
 
 from PySide6.QtCore import Qt
 
-from stereoface.access.loop import DoorLoop
+from stereoface.access import loop
 from stereoface.errors import StereofaceError
 from stereoface.site.ownership import own_site
 from stereoface.site.store import Site
@@ -154,16 +154,22 @@ def test_with_no_site_it_practises_and_keeps_nothing(user, tmp_path, monkeypatch
 
 
 def test_a_grant_does_not_stay_up_while_the_door_is_stuck(user, console, monkeypatch, request):
-    free, step = threading.Event(), DoorLoop.step
+    free, step = threading.Event(), loop.DoorLoop.step
     request.addfinalizer(free.set)
     user.press("Member")
     user.sees("Granted: p000")
-    monkeypatch.setattr(DoorLoop, "step", lambda loop: free.wait() and step(loop))
+    monkeypatch.setattr(loop.DoorLoop, "step", lambda door: free.wait() and step(door))
     user.sees("The door is held up")
     assert console.visitor_view.banner.headline.title == "Out of order"
     assert console.door.live.views[0].overlay.landmarks_px is None
     free.set()
     user.until(lambda: "held up" not in user.screen())
+
+
+def test_an_overloaded_door_does_not_pass_for_a_ready_one(user, console, monkeypatch):
+    monkeypatch.setattr(loop, "_FRESH_S", -1)
+    user.sees("The door admits nobody")
+    assert console.visitor_view.banner.headline.title == "Out of order"
 
 
 def test_a_slow_classifier_holds_up_neither_the_password_nor_closing(user, console, monkeypatch):

@@ -12,7 +12,7 @@ from stereoface.gui.theme import MARKS
 
 OUTPUT_NAMES = {"relay": "Relay", "osdp": "OSDP", "mqtt": "MQTT"}
 DOOR_KINDS = "grant", "deny", "retry", "manual_opening"
-ALARM_KINDS = "alarm", "alarm_cleared", "output_failed"
+ALARM_KINDS = "alarm", "alarm_cleared", "output_failed", "backup_failed"
 KIND_GROUPS = {
     "Everything": (),
     "At the door": DOOR_KINDS,
@@ -20,7 +20,10 @@ KIND_GROUPS = {
     "Refused": ("deny", "retry"),
     "Opened by hand": ("manual_opening",),
     "Alarms": ALARM_KINDS,
-    "People": ("enrolled", "consent_recorded", "suspended", "resumed", "erased", "renamed"),
+    "People": (
+        *("enrolled", "captures_replaced", "look_alike_enrolled", "consent_recorded", "renamed"),
+        *("suspended", "resumed", "expiry_changed", "card_changed", "exported", "erased"),
+    ),
     "Settings": ("setting_changed", "rig_changed", "output_test"),
     "Passwords": ("password_set", "password_reset", "password_accepted", "password_wrong"),
 }
@@ -35,6 +38,7 @@ _KINDS = {
     "enrolled": ("quiet", "Capture enrolled"),
     "alarm": ("warn", "Alarm"),
     "output_failed": ("warn", "Output failed"),
+    "backup_failed": ("warn", "Backup failed"),
     "password_wrong": ("warn", "Wrong password"),
 }
 _REASONS = {
@@ -54,6 +58,8 @@ def operator_headline(report: Report, is_simulated: bool) -> Headline:
         alarm = "camera" if "camera" in state.alarms else "site"
         detail = f"The door stays shut. {sentence(state.alarms[alarm])}"
         return Headline("bad", f"{alarm.capitalize()} fault", detail)
+    if "slow" in state.alarms:
+        return Headline("bad", "The door admits nobody", sentence(state.alarms["slow"]))
     if state.phase == "granted" and verdict:
         if "output" in state.alarms:
             return Headline("warn", f"Granted: {verdict.name}", "An output failed: see Health.")
@@ -75,6 +81,8 @@ def visitor_headline(report: Report) -> Headline:
     state = report.state
     if report.enrolment:
         return Headline("quiet", report.enrolment[1].hint)
+    if "slow" in state.alarms:
+        return OUT_OF_ORDER
     if state.phase == "granted" and "output" in state.alarms:
         return Headline("warn", "Welcome", "If the door stays shut, use your key or badge")
     return {

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 
 from stereoface.arrays import Array
 from stereoface.errors import StereofaceError
+from stereoface.files import write_whole
 from stereoface.gui.presenters.console import ConsolePresenter
 from stereoface.gui.presenters.headline import Bar
 from stereoface.gui.presenters.jobs import sentence
@@ -15,15 +16,15 @@ from stereoface.site.store import Site
 from stereoface.uncertainty.budget import CALIBRATION_UNKNOWN, rounded
 from stereoface.workflows.conformal_identifying import DEFAULT_CONFIDENCE, ConformalIdentification
 from stereoface.workflows.enrolling import enrolment_flaw
-from stereoface.workflows.exports import write_csv, write_distances_csv, write_ply
+from stereoface.workflows.exports import distances_csv, mask_ply, points_csv
 from stereoface.workflows.live_classifying import LiveClassifier
 from stereoface.workflows.sighting import Sighting
 from stereoface.workflows.sites import new_file_outside
 
 EXPORTS = {
-    "Distances…": ("distances.csv", write_distances_csv),
-    "Points…": ("points.csv", write_csv),
-    "3D mask…": ("mask.ply", write_ply),
+    "Distances…": ("distances.csv", distances_csv),
+    "Points…": ("points.csv", points_csv),
+    "3D mask…": ("mask.ply", mask_ply),
 }
 _PLAIN_NAMES = {"outer_canthal": "Outer eye corners", "inner_canthal": "Inner eye corners"}
 
@@ -79,7 +80,7 @@ class MeasuringPresenter(Worker):
 
         def write(site: Site) -> None:
             office.require_unlocked()
-            EXPORTS[kind][1](new_file_outside(site, file), seen.face)
+            write_whole(new_file_outside(site, file), EXPORTS[kind][1](seen.face))
 
         self._console.change(office.do(write), f"Saved {file}")
 

@@ -75,9 +75,8 @@ class PeoplePage(QWidget):
         words = "Their name, pictures and measurements go for good. Their events stay, nameless."
 
         def erase() -> None:
-            doing = "Erasing… On a large site this holds up the door for a while."
             job = presenter.office.erase(person.id)
-            presenter.change(job, f"{person.name} is erased.", doing=doing)
+            presenter.change(job, f"{person.name} is erased.", doing="Erasing…")
 
         presenter.admin.guard(
             lambda: Question(self, f"Erase {person.name}?", words, "Erase", danger=True).then(erase)
