@@ -1,11 +1,13 @@
 """Each command on a site's records, as a whole process, and how long it keeps a door waiting.
 
-python benchmarks/records.py [PEOPLE...]. Each person has one made-up capture of a real one's size
-(0.65 MB with its features), and 100 events. A second process logs an event ten times a second.
+Each person has one made-up capture of a real one's size (0.7 MB with its features) and 100 events.
+A second process logs an event ten times a second.
 """
 
+import argparse
 import multiprocessing
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,19 +17,12 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import numpy as np
-
-import stereoface
-from stereoface.errors import StereofaceError
-from stereoface.recognition.verification import shipped_verifier
-from stereoface.site.store import Site
-
 COMMANDS = (
     "people site",
     "people site p1 --rename q1",
     "people site q1 --suspend",
     "people site q1 --export q1.zip",
-    "people site q1 --erase --yes",
+    "people site p3 --erase --yes",
     "settings site shadow=true",
     "log site --last 20",
     "log site --person p2 --kind grant",
@@ -42,13 +37,22 @@ COMMANDS = (
 _EVIDENCE = dict.fromkeys(["relief", "threshold", "strength", "shape", "features", "skin"], 1.234)
 
 
-def make_site(people: int) -> None:
+def make_site(people: int, thumbnails: bool) -> None:
+    import numpy as np  # not above: this process's memory would count in each command's
+
+    import stereoface
+    from stereoface.recognition.verification import shipped_verifier
+    from stereoface.site.store import Site
+
     samples, rng = stereoface.samples_folder(), np.random.default_rng(0)
     stereoface.init_site("site", samples / "rig.yaml")
     stereoface.enroll("site", samples / "faces/p000/0_upper.jpg", name="p0")
     recipe = shipped_verifier().describer.recipe
     with Site(Path("site")) as site, site.transaction():
         model, features = site.capture(1), site.textures.get(recipe, "p0").features
+        if thumbnails:
+            crops = tuple(replace(crop, png=crop.png[:999]) for crop in model.crops)
+            model, features = replace(model, crops=crops), features[:, :999]
         for name in (f"p{number}" for number in range(1, people)):
             mask_mm = model.mask_mm + rng.normal(0, 2, (58, 3))
             site.add_capture(name, replace(model, digest=rng.bytes(32).hex(), mask_mm=mask_mm))
@@ -60,6 +64,9 @@ def make_site(people: int) -> None:
 
 def door(line: Connection) -> None:
     """Answers each message with its longest wait since the one before."""
+    from stereoface.errors import StereofaceError
+    from stereoface.site.store import Site
+
     with Site(Path("site")) as site:
         while True:
             longest_s = 0.0
@@ -90,9 +97,9 @@ def timed(command: str) -> str:
     )
 
 
-def measure(people: int) -> None:
+def measure(people: int, thumbnails: bool, commands: list[str]) -> None:
     apart = multiprocessing.get_context("spawn")
-    maker = apart.Process(target=make_site, args=(people,))  # or its memory would count in each
+    maker = apart.Process(target=make_site, args=(people, thumbnails))
     maker.start()
     maker.join()
     print(f"{people} people, {Path('site/site.db').stat().st_size / 1e6:.0f} MB", flush=True)
@@ -101,7 +108,7 @@ def measure(people: int) -> None:
     writer.start()
     line.send(None)
     line.recv()
-    for command in COMMANDS:
+    for command in commands:
         cost = timed(command)
         line.send(None)
         print(f"  {command:36}{cost}; the door waits {line.recv():.2f} s", flush=True)
@@ -109,9 +116,15 @@ def measure(people: int) -> None:
 
 
 if __name__ == "__main__":
-    for size in map(int, sys.argv[1:] or (4, 1170, 10_000)):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("people", type=int, nargs="*", default=[4, 1170, 10_000])
+    parser.add_argument("--thumbnails", action="store_true", help="spare the disk: 2 kB of crops")
+    parser.add_argument("--only", default="", metavar="PATTERN", help="of the commands")
+    given = parser.parse_args()
+    chosen = [command for command in COMMANDS if re.search(given.only, command)]
+    for size in given.people:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
             os.environ["STEREOFACE_KEY_FILE"] = f"{folder}/key"
-            measure(size)
+            measure(size, given.thumbnails, chosen)
             os.chdir("..")

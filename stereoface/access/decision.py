@@ -9,12 +9,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from stereoface.access.policy import NOT_RECOGNISED, Decision, Ruling, rule_on_flaw, rule_on_matches
+from stereoface.access.policy import (
+    Decision,
+    Ruling,
+    rule_on_flaw,
+    rule_on_matches,
+    rule_on_standing,
+)
 from stereoface.arrays import Grey
 from stereoface.errors import StereofaceError
 from stereoface.imaging.pairs import Failure, Pair
 from stereoface.recognition.verification import DEFAULT_STRANGER_RATE, shipped_verifier
-from stereoface.site.store import Site
+from stereoface.site.store import Revision, Site
 from stereoface.threads import one_blas_thread
 from stereoface.workflows.batches import find_inputs, run_on_pairs
 from stereoface.workflows.faces import check_images, ms_since
@@ -33,6 +39,8 @@ if TYPE_CHECKING:
         ConformalIdentification,
         ConformalIdentifier,
     )
+
+_DECIDING_PER_LOADING = 5  # in time, at a live door while a batch is being enrolled
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +78,22 @@ class _Look:
 class Doorkeeper:
     """Decides by the site as it stands at each pair. Use it on one thread, as a context manager.
 
-    The embedding must agree too, if its weights are installed or lie in `weights`.
+    The embedding must agree too, if its weights are installed or lie in `weights`. Where
+    enrolments come faster than the gallery loads, a `live` one takes them up in batches.
     """
 
     def __init__(
-        self, site: PathLike, options: Options = DEFAULTS, weights: PathLike | None = None
+        self,
+        site: PathLike,
+        options: Options = DEFAULTS,
+        weights: PathLike | None = None,
+        *,
+        live: bool = False,
     ) -> None:
         self._options, self._embedder = options, installed_embedding(weights)
         self.site: Site = open_site(site, options)
-        self._revision: tuple[int, int] | None = None
+        self._revision: Revision | None = None
+        self._is_live, self._next_additions_s = live, -math.inf
         try:
             self.refresh()
         except BaseException:
@@ -98,11 +113,18 @@ class Doorkeeper:
     def people(self) -> int:
         return len(self._matcher.index.names)
 
-    def refresh(self) -> bool:
-        """Take up what has changed in the site, and say whether anything had. It is cheap."""
-        site, now = self.site, self.site.revision()
-        if (now.gallery, now.settings) == self._revision:
-            return False
+    def refresh(self) -> None:
+        """Take up what has changed in the site. It is cheap when nothing has."""
+        was, now, started_s = self._revision, self.site.revision(), time.monotonic()
+        takes_additions = started_s >= self._next_additions_s
+        if _unsettles(was, now) or (was and now.gallery != was.gallery and takes_additions):
+            self._load()
+            self._revision, ended_s = now, time.monotonic()
+            if was and self._is_live:
+                self._next_additions_s = ended_s + _DECIDING_PER_LOADING * (ended_s - started_s)
+
+    def _load(self) -> None:
+        site = self.site
         self.rig = site.rig()
         self._sighter = Sighter.for_options(self.rig, self._options)
         # Read as it lies: checking all the door's settings would load pydantic into `identify`.
@@ -118,8 +140,6 @@ class Doorkeeper:
         self._matcher = Matcher(site, gallery)
         if embedder := self._embedder:
             self._embeddings = Descriptions(site, f"door {embedder.recipe}", embedder.describe)
-        self._revision = now.gallery, now.settings
-        return True
 
     def decide_images(self, images: tuple[Grey, Grey]) -> Verdict:
         """Two 8-bit grey arrays from the site's rig, the first camera's first."""
@@ -165,14 +185,13 @@ class Doorkeeper:
             person = None
             with suppress(StereofaceError):
                 person = self.site.people.named(ruling.name)
-            if self.refresh():  # by now the name may have passed to someone else
-                return self._decide(found)
+            if _unsettles(self._revision, self.site.revision()):
+                return self._decide(found)  # by now the name may have passed to someone else
             if person is None:
                 raise StereofaceError("bad_site", f"{self.site.folder}: a person cannot be read")
             person_id = person.id
             if person.standing != "active":
-                refusal = person.standing, f"the person's access is {person.standing}"
-                ruling = Ruling("deny", *refusal, NOT_RECOGNISED, ruling.match, ruling.threshold)
+                ruling = rule_on_standing(person.standing, ruling)
         evidence, ms = self._evidence(seen, ruling), found.ms + ms_since(started)
         return Verdict(found.pair, ruling, listed, person_id, evidence, ms, found.conformal)
 
@@ -198,6 +217,11 @@ class Doorkeeper:
             "extrapolated": shipped_verifier().is_extrapolated(self.people, self._rate),
             "embedding": self._embedder is not None,
         }
+
+
+def _unsettles(was: Revision | None, now: Revision) -> bool:
+    """Whether a grant by the gallery as it was could now be wrong."""
+    return was is None or (was.removals, was.settings) != (now.removals, now.settings)
 
 
 def decide(

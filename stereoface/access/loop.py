@@ -16,7 +16,7 @@ from stereoface.access.attempts import Attempts, Outcome, Phase
 from stereoface.access.decision import Doorkeeper, Verdict
 from stereoface.access.door import Door
 from stereoface.access.empty_scene import EmptyScene
-from stereoface.access.policy import NOT_RECOGNISED, Ruling
+from stereoface.access.policy import rule_on_standing
 from stereoface.capture.backends import PHYSICAL
 from stereoface.capture.source import ENDED, StereoPair, StereoSource
 from stereoface.errors import StereofaceError
@@ -85,7 +85,7 @@ class DoorLoop:
         self._silent_since_s, self._late_pairs = math.inf, 0
         self._empty_scene = EmptyScene()
         with ExitStack() as stack:
-            self.keeper = stack.enter_context(Doorkeeper(site, options, weights))
+            self.keeper = stack.enter_context(Doorkeeper(site, options, weights, live=True))
             self.site, self._rig_id = self.keeper.site, self.keeper.rig.id
             camera = camera or site_camera(self.site)
             if camera is None:
@@ -252,8 +252,7 @@ class DoorLoop:
         opening = self.door.admit(person_id, taken_s, **details)
         self._events.append(opening.event)
         if opening.event.kind != "grant":
-            standing = opening.event.details["reason"]
-            ruling = Ruling("deny", standing, f"the person's access is {standing}", NOT_RECOGNISED)
+            ruling = rule_on_standing(opening.event.details["reason"], verdict.ruling)
             self._attempts.overrule(replace(verdict, ruling=ruling))
         elif opening.faults:
             causes = "; ".join(f"{name}: {cause}" for name, cause in opening.faults.items())

@@ -22,12 +22,10 @@ from stereoface.site.people import Person
 from stereoface.site.settings import DoorSettings, door_settings
 from stereoface.site.store import Revision, Site
 from stereoface.workflows.commissioning import equip
-from stereoface.workflows.conformal_identifying import ConformalIdentification, ConformalIdentifier
 from stereoface.workflows.door_settings import change_settings, site_camera
 from stereoface.workflows.guided_enrolment import GuidedEnrolment
 from stereoface.workflows.options import DEFAULTS, Options
 from stereoface.workflows.records import export_log, with_names
-from stereoface.workflows.sighting import Sighting
 from stereoface.workflows.sites import open_site
 
 Result = TypeVar("Result")
@@ -129,17 +127,6 @@ class Office:
         def work(site: Site) -> list[Entry]:
             events = site.log.events(**_criteria(site, wanted), last=last)
             return list(with_names(site, events))[::-1]
-
-        return self.do(work)
-
-    def classify(
-        self, seen: Sighting, classifier: str, confidence: float
-    ) -> Future[ConformalIdentification]:
-        def work(_: Site) -> ConformalIdentification:
-            identifier = ConformalIdentifier(
-                self.folder, self.options, classifier=classifier, confidence=confidence
-            )
-            return identifier.classify(None, seen.face, seen.images)
 
         return self.do(work)
 

@@ -33,6 +33,12 @@ def rule_on_flaw(flaw: Flaw) -> Ruling:
     return Ruling("deny" if flaw == FLAT else "retry", flaw.code, flaw.reason, flaw.hint)
 
 
+def rule_on_standing(standing: str, granted: Ruling) -> Ruling:
+    """For someone who is recognised, and is suspended, expired or erased."""
+    reason = f"the person's access is {standing}"
+    return Ruling("deny", standing, reason, NOT_RECOGNISED, granted.match, granted.threshold)
+
+
 def rule_on_matches(
     matches: Sequence[Match],
     people: int,

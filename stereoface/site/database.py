@@ -2,8 +2,10 @@
 
 import os
 import tempfile
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from stereoface.site.schema import SCHEMA, SCHEMA_VERSION
 DATABASE_NAME = "site.db"
 
 _WAIT_FOR_WRITER_S = 30
+_SYNC_EVERY_S = 0.1
 
 
 class Database:
@@ -142,16 +145,15 @@ def private_draft(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(".part", ".", path.parent)
-        os.close(handle)
         draft = Path(name)
         try:
-            yield draft
-            _sync(draft, os.O_RDWR)
+            with _syncing(handle):
+                yield draft
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
         if os.name == "posix":
-            _sync(path.parent, os.O_RDONLY)
+            _sync_folder(path.parent)
     except OSError as error:
         raise StereofaceError("cannot_write", f"{path}: {error.strerror}") from error
 
@@ -169,8 +171,27 @@ def site_errors(folder: Path) -> Iterator[None]:
         raise StereofaceError("bad_site", f"{folder}: the site is damaged ({error})") from error
 
 
-def _sync(path: Path, flags: int) -> None:
-    handle = os.open(path, flags)
+@contextmanager
+def _syncing(handle: int) -> Iterator[None]:
+    """As it is written: gigabytes sent to the disk at once would hold up the door's log."""
+    done = threading.Event()
+
+    def sync() -> None:
+        while not done.wait(_SYNC_EVERY_S):
+            os.fsync(handle)
+        os.fsync(handle)
+
+    with os.fdopen(handle, "wb"), ThreadPoolExecutor(1, "sync") as thread:
+        synced = thread.submit(sync)
+        try:
+            yield
+        finally:
+            done.set()
+        synced.result()
+
+
+def _sync_folder(path: Path) -> None:
+    handle = os.open(path, os.O_RDONLY)
     try:
         os.fsync(handle)
     finally:

@@ -42,11 +42,12 @@ class Template:
 
 
 class Revision(NamedTuple):
-    """Each number rises with every change of its kind, whichever process makes it."""
+    """Each number changes with every change of its kind, whichever process makes it."""
 
     gallery: int  # captures and names
     people: int  # anything about a person but their captures
     settings: int  # the rig too
+    removals: int  # the gallery's changes, apart from captures added
 
 
 def create_site(folder: Path, rig: Rig, key_file: Path | None = None) -> Path:
@@ -83,7 +84,9 @@ class Site:
 
     def revision(self) -> Revision:
         """Cheap enough to ask before every decision."""
-        return Revision(*self._rows("SELECT gallery, people, settings FROM state")[0])
+        added = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'captures'"
+        query = f"SELECT gallery, people, settings, gallery - ({added}) FROM state"
+        return Revision(*self._rows(query)[0])
 
     def rig(self) -> Rig:
         """The rig that takes new pairs."""

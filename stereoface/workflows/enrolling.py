@@ -21,6 +21,9 @@ from stereoface.workflows.sighting import GIVEN, Sighter, Sighting
 from stereoface.workflows.sites import open_site
 from stereoface.workflows.verifying import Matcher, gallery_or_nobody
 
+_IF_ALIKE = "for a true look-alike, see `stereoface enroll --distinct-from`"
+_IF_CHANGED = "if their face has changed, see `stereoface enroll --replace`"
+
 
 @dataclass(frozen=True, eq=False)
 class Enrolment:
@@ -155,12 +158,12 @@ class Enroller:
             if match.strength >= verifier.threshold(people, DEFAULT_STRANGER_RATE, match.captures):
                 resembled.append(self._site.people.named(match.name).id)
                 if resembled[-1] not in self._look_alikes:
-                    message = f"this face is enrolled as {match.name}"
+                    message = f"this face is enrolled as {match.name}; {_IF_ALIKE}"
                     raise StereofaceError("already_enrolled", message)
         for own in (match for match in matches if match.name == name and not self._replaces):
             has_their_shape = own.cues.shape <= verifier.shape_limits[1]
             if own.strength < (verifier.unlike if has_their_shape else verifier.doubtful):
-                message = f"this is not the face that is enrolled as {name}"
+                message = f"this is not the face that is enrolled as {name}; {_IF_CHANGED}"
                 raise StereofaceError("different_face", message)
         return resembled
 

@@ -18,6 +18,8 @@ from stereoface.workflows.sites import new_file_outside
 
 LOG_COLUMNS = ("event", "time", "kind", "person", "name", "details", "seal")
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def person_fields(person: Person) -> dict[str, Any]:
     return {
@@ -51,13 +53,12 @@ def export_log(site: Site, events: Iterable[Event], file: PathLike) -> int:
         private_draft(new_file_outside(site, file)) as draft,
         draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as text,
     ):
-        table = csv.DictWriter(text, LOG_COLUMNS)
-        table.writeheader()
+        table = csv.writer(text)
+        table.writerow(LOG_COLUMNS)
         for row in log_rows(site, events):
-            details = json.dumps(row["details"], ensure_ascii=False).replace(";", r"\u003b")
-            table.writerow(
-                {**row, "name": _spreadsheet_text(row["name"] or ""), "details": details}
-            )
+            row["name"] = _spreadsheet_text(row["name"] or "")
+            row["details"] = _as_json(row["details"]).replace(";", r"\u003b")
+            table.writerow(row.values())
             count += 1
         site.log.append("log_exported", events=count)
     return count

@@ -203,6 +203,28 @@ def test_a_slow_render_is_no_camera_fault_but_a_long_silence_is(folder, cast, mo
         rendered.set()
 
 
+def test_a_stream_of_enrolments_does_not_keep_the_door_loading(loop, cameras, cast, monkeypatch):
+    site, load, loads = loop.site, loop.keeper._load, []
+    bobs = site.capture(site.capture_ids()["Bob"][0])
+
+    def slow_load_during_which_another_is_enrolled():
+        load()
+        loads.append(1)
+        cameras.now_s += 2
+        site.add_capture("Bob", replace(bobs, digest=str(len(loads))))
+
+    monkeypatch.setattr(loop.keeper, "_load", slow_load_during_which_another_is_enrolled)
+    site.add_capture("Bob", replace(bobs, digest="first"))
+    cameras.take = lambda: cast.images(cast.ann)
+    assert (turns(loop, 1)[-1].phase, len(loads)) == ("granted", 1)
+    site.people.erase(site.people.named("Ann").id)  # which never waits
+    loop.step()
+    assert (loop.keeper.people, len(loads)) == (1, 2)
+    cameras.now_s += 10
+    loop.step()
+    assert len(loads) == 3
+
+
 def test_an_empty_scene_is_searched_again_only_when_it_changes(loop, cameras, cast, monkeypatch):
     looks, look = [], loop.keeper.look
     monkeypatch.setattr(loop.keeper, "look", lambda images: looks.append(1) or look(images))

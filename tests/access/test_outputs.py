@@ -14,6 +14,7 @@ import threading
 import time
 import tty
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import osdp
@@ -302,6 +303,23 @@ def test_a_grant_is_neither_retained_nor_queued_nor_late(site, broker):
             broker.send_signal(signal.SIGCONT)
             assert door.test("mqtt").sent
             assert heard.get(timeout=10)["kind"] == "output_test"
+
+
+def test_what_a_frozen_broker_delivers_late_has_expired(site, broker, monkeypatch):
+    """MQTT's own expiry counts from when the broker reads a message, so it does not stop this."""
+    publish = Client.publish
+
+    def freeze_first(*arguments, **options):
+        broker.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, broker.pid, os.WSTOPPED)
+        return publish(*arguments, **options)
+
+    monkeypatch.setattr(Client, "publish", freeze_first)
+    with Door(site, live=True) as door, lock_controller(broker) as heard:
+        assert "mqtt" in admit(door, 2.5).faults
+        broker.send_signal(signal.SIGCONT)
+        assert datetime.fromisoformat(heard.get(timeout=10)["expires"]) < datetime.now(UTC)
+    assert site.log.verify().kind == "output_failed"
 
 
 @pytest.mark.parametrize(
