@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations, islice
+from statistics import median  # of a few numbers, many times quicker than NumPy's
 
 import cv2
 import numpy as np
@@ -106,7 +107,8 @@ def _place(image: Grey, grid_px: Array, board: Board) -> Array | None:
     for turned in (False, True) if board.rows != board.columns else (False,):
         window = (board.columns, board.rows) if turned else (board.rows, board.columns)
         scores = sliding_window_view(votes[1:-1, 1:-1], window).sum(axis=(2, 3))
-        options += [(score, turned, window, start) for start, score in np.ndenumerate(scores)]
+        for at in np.argsort(scores, axis=None)[-2:]:
+            options.append((scores.flat[at], turned, window, divmod(at, scores.shape[1])))
     (second_score, *_), (score, turned, (height, width), (top, left)) = sorted(options)[-2:]
     around = np.s_[top : top + height + 2, left : left + width + 2]
     corners = votes[around] > 0
@@ -139,14 +141,16 @@ def _grow(image: Grey, grid_px: Array, reach: int) -> tuple[Array, Array]:
 
 
 def _corner_votes(image: Grey, nodes: Array, homography: Array, own: Array) -> Array:
-    places = (nodes.reshape(-1, 1, 2) + _QUADRANTS).astype(np.float32)
-    places_px = cv2.perspectiveTransform(places, homography).reshape(*nodes.shape[:2], 4, 2)
-    visible = ((places_px >= 0) & (places_px <= np.array(image.shape[::-1]) - 1)).all(axis=(2, 3))
-    x, y = np.where(visible[..., None, None], places_px, 0).round().astype(int).T
-    levels = image[y, x].T * np.where(nodes.sum(axis=-1, keepdims=True) % 2, 1.0, -1.0)
-    levels *= np.sign(np.median(levels[own] @ [1, 1, -1, -1]))
-    contrast = levels[..., :2].min(axis=-1) - levels[..., 2:].max(axis=-1)
-    return np.where(contrast > max(2, 0.4 * np.median(contrast[own])), 1, -1) * visible
+    places = (nodes.reshape(-1, 2) + _QUADRANTS[:, None]).astype(np.float32)
+    places_px = cv2.perspectiveTransform(places, homography).reshape(4, *nodes.shape)
+    x, y = places_px[..., 0], places_px[..., 1]
+    inside = (x >= 0) & (y >= 0) & (x <= image.shape[1] - 1) & (y <= image.shape[0] - 1)
+    visible = inside.all(axis=0)
+    x, y = (np.where(visible, along, 0).round().astype(int) for along in (x, y))
+    levels = image[y, x] * ((nodes[..., 0] + nodes[..., 1]) % 2 * 2.0 - 1)
+    levels *= np.sign(median(([1, 1, -1, -1] @ levels[:, own]).tolist()))
+    contrast = levels[:2].min(axis=0) - levels[2:].max(axis=0)
+    return np.where(contrast > max(2, 0.4 * median(contrast[own].tolist())), 1, -1) * visible
 
 
 def _from_the_front(board: Board, grid_px: Array) -> Array:
