@@ -146,8 +146,8 @@ def _corner_votes(image: Grey, nodes: Array, homography: Array, own: Array) -> A
     x, y = places_px[..., 0], places_px[..., 1]
     inside = (x >= 0) & (y >= 0) & (x <= image.shape[1] - 1) & (y <= image.shape[0] - 1)
     visible = inside.all(axis=0)
-    x, y = (np.where(visible, along, 0).round().astype(int) for along in (x, y))
-    levels = image[y, x] * ((nodes[..., 0] + nodes[..., 1]) % 2 * 2.0 - 1)
+    rows, columns = (np.where(visible, along, 0).round().astype(int) for along in (y, x))
+    levels = image[rows, columns] * ((nodes[..., 0] + nodes[..., 1]) % 2 * 2.0 - 1)
     levels *= np.sign(median(([1, 1, -1, -1] @ levels[:, own]).tolist()))
     contrast = levels[:2].min(axis=0) - levels[2:].max(axis=0)
     return np.where(contrast > max(2, 0.4 * median(contrast[own].tolist())), 1, -1) * visible

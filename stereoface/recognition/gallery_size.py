@@ -12,7 +12,7 @@ MAX_BYTES = 1_800_000_000
 MAX_EXAMPLES = 20_000
 # Per example and person: what one classifier keeps, and the tables of two probes in flight.
 _CLASSIFIER_BYTES, _PROBES_BYTES = 25, 110
-_LONE_BYTES = 30  # per person, for someone's only example: the tables that make a classifier
+_LONE_BYTES = 45  # per person, for someone's only example: the tables that make a classifier
 
 
 def check_size(
