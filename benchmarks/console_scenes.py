@@ -136,7 +136,7 @@ def pages(watch: Watch, site: Path) -> None:
     watch.step("Settings", lambda: console.go(console.settings))
     console.go(measure)
     watch.look_at(measure)
-    watch.step("Measure again", lambda: None, lambda: measure.presenter.prediction)
+    watch.step("Measure, after that erasure", lambda: None, lambda: measure.presenter.prediction)
     watch.step("SIFT's first time", lambda: measure.classifier.setCurrentText("SIFT"), least_s=3)
     watch.job("resuming someone meanwhile", lambda: office.suspend(person.id, False))
 

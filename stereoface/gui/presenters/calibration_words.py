@@ -93,10 +93,8 @@ def result_figures(calibration: Calibration) -> list[tuple[str, str]]:
 
 
 def result_lines(calibration: Calibration) -> list[str]:
-    left_out = calibration.pairs_rejected
-    lines = [f"Left out: {each.pair} ({each.reason})." for each in left_out[:3]]
-    more = [f"{len(left_out) - 3} more were left out."] if len(left_out) > 3 else []
-    return calibration.summary() + lines + more
+    left_out = [f"Left out: {each.pair} ({each.reason})." for each in calibration.pairs_rejected]
+    return calibration.summary() + left_out
 
 
 def check_headline(check: Check) -> Headline:

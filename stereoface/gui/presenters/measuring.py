@@ -46,7 +46,7 @@ class MeasuringPresenter(Worker):
         self.no_prediction = "No face yet"
         self._classifier = LiveClassifier(console.office.folder, console.office.options)
         console.changed.connect(self._follow)
-        console.overview_changed.connect(self._classify_again)  # someone may have been erased
+        console.overview_changed.connect(self._follow_site)
         self.progressed.connect(self._show_progress)
 
     def release(self) -> Future[None]:
@@ -60,7 +60,6 @@ class MeasuringPresenter(Worker):
     def forget(self) -> None:
         self._is_wanted, self.seen, self.mask = False, None, None
         self._classify_again()
-        self.submit(self._classifier.forget)
         self.measured.emit()
 
     def classify(self, classifier: str, confidence: float) -> None:
@@ -124,6 +123,12 @@ class MeasuringPresenter(Worker):
             return best
         most = 100 * result.examples // (result.examples + 1)
         return f"{best} Everyone is listed: {result.examples} examples support {most}% at most."
+
+    def _follow_site(self) -> None:
+        """Someone may have been erased, and then nothing of theirs is shown or kept."""
+        if self.seen is None:
+            self.submit(self._classifier.forget)
+        self._classify_again()
 
     def _classify_again(self) -> None:
         self.classify(self.classifier, self.confidence)

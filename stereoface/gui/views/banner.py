@@ -9,6 +9,7 @@ from stereoface.gui.presenters.headline import Headline
 from stereoface.gui.theme import SIGNALS
 from stereoface.gui.views.live_view import polygon, round_pen
 
+_LEAST_SHARE = 0.6  # of the usual size of type
 # Strokes, on a square that runs from -1 to 1.
 _SIGNS: dict[str, list[list[tuple[float, float]]]] = {
     "good": [[(-0.5, 0.05), (-0.15, 0.4), (0.5, -0.35)]],
@@ -54,11 +55,12 @@ class Banner(QWidget):
             self._write(painter, box, detail, 0.21, False)
 
     def _write(self, painter: QPainter, box: QRectF, words: str, size: float, bold: bool) -> None:
-        """Long words shrink to fit, down to the size of ordinary text."""
+        """Long words shrink to fit, but only so far: a verdict must still read from afar."""
         font, size_px = QFont(self.font()), size * self.height()
         font.setBold(bold)
         font.setPixelSize(int(size_px))
-        size_px *= min(1, 0.97 * box.width() / (QFontMetrics(font).horizontalAdvance(words) + 1))
+        fitting = 0.97 * box.width() / (QFontMetrics(font).horizontalAdvance(words) + 1)
+        size_px *= min(1, max(fitting, _LEAST_SHARE))
         font.setPixelSize(max(int(size_px), self.font().pixelSize()))
         painter.setFont(font)
         words = QFontMetrics(font).elidedText(words, Qt.TextElideMode.ElideRight, int(box.width()))

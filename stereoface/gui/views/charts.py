@@ -105,7 +105,7 @@ class Trend(QWidget):
             pen = round_pen(colour("good"), 1)
             pen.setStyle(Qt.PenStyle.DashLine)
             painter.setPen(pen)
-            painter.drawPolyline(polygon(np.array([[0, target_y], [plot.right(), target_y]])))
+            painter.drawPolyline(polygon(np.array([[0, target_y], [beside.left() - 8, target_y]])))
             painter.setPen(round_pen(colour("accent"), 2))
             painter.drawPolyline(polygon(np.c_[xs, ys]))
             painter.setPen(round_pen(colour("accent"), 8))

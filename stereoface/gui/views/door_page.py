@@ -32,7 +32,7 @@ class DoorPage(QWidget):
         self.banner, self.live, self.mask_view = Banner(), face_pair(presenter), MaskView()
         self.list, self.health = Bars("Classification list"), [Label() for _ in range(3)]
         self.recent = Table(
-            "Recent events", ["Time", "Event", "Who or why"], wide=2, empty="None yet"
+            "Recent events", ["Time", "Event", "Who or why"], wide=[2], empty="None yet"
         )
         self.recent.setHeaderHidden(True)
         self._retry = button("Try again", presenter.start)

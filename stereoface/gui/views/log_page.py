@@ -26,7 +26,7 @@ class LogPage(QWidget):
         self._presenter, self._count = presenter, Label(role="quiet")
         self.kind = choice("Kind of event", ((name, name) for name in KIND_GROUPS))
         self.period, self.name = choice("Period", _PERIODS), field("Person", "Filter by name")
-        self.table = Table("Log", ["Time", "Event", "Person", "Details"], wide=3)
+        self.table = Table("Log", ["Time", "Event", "Person", "Details"], wide=(2, 3))
         self._pager = Pager(self.table, "Newer", "Older")
         self._reading: Future | None = None
         self.export = button("&Export as CSV…", lambda: presenter.admin.guard(self._ask_for_file))

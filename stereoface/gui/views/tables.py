@@ -16,8 +16,10 @@ Item = TypeVar("Item")
 
 
 class Table(QTreeWidget):
-    def __init__(self, name: str, columns: Sequence[str], wide: int = 0, empty: str = "") -> None:
-        """The `wide` column takes the spare room. With no rows, it says `empty`."""
+    def __init__(
+        self, name: str, columns: Sequence[str], wide: Sequence[int] = (0,), empty: str = ""
+    ) -> None:
+        """The `wide` columns share the spare room. With no rows, it says `empty`."""
         super().__init__()
         self.setAccessibleName(name)
         self.setHeaderLabels(list(columns))
@@ -28,7 +30,8 @@ class Table(QTreeWidget):
         header.setStretchLastSection(False)
         header.setResizeContentsPrecision(30)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(wide, QHeaderView.ResizeMode.Stretch)
+        for number in wide:
+            header.setSectionResizeMode(number, QHeaderView.ResizeMode.Stretch)
         self.rows: list[Sequence[str]] = []
         self._empty = empty
 

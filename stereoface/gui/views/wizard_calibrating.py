@@ -18,7 +18,7 @@ _BANNER_LINES = 6
 
 class CaptureStep(Step):
     title = "Capture the board"
-    words = "Each view is taken by itself, once the board is still, sharp and in a new pose."
+    words = "Views are taken automatically, where the board is still, sharp and in a new pose."
     shows_problems = True
 
     def __init__(self, presenter: WizardPresenter) -> None:
