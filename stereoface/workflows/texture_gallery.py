@@ -113,27 +113,28 @@ def _composed(
 
     kind, all_blocks = matcher.recipe.split()[0], len(people) * (len(people) + 1) // 2
 
-    def read() -> Iterator[list[Block]]:
+    def read() -> Iterator[Iterator[Block]]:
         step, count = f"Reading matches ({kind})", 0
         for some in _in_lots(site.textures.matches(textures)):
-            options.progress(step, count := count + len(some), max(count, all_blocks))
+            options.progress(step, count, max(count, all_blocks))
+            count += _BLOCKS_AT_A_TIME
             yield some
         if count:
-            options.progress(step, count, count)
+            options.progress(step, all_blocks, all_blocks)
 
     def keep(blocks: Iterator[Block]) -> None:
         for some in _in_lots(blocks):
             # A few second people at a time, whose pages of the site's index then stay in its cache.
-            some.sort(key=lambda block: (textures[block[1]].id or 0) // 64)
-            site.textures.keep_matches(textures, some)
+            in_order = sorted(some, key=lambda block: (textures[block[1]].id or 0) // 64)
+            site.textures.keep_matches(textures, in_order)
 
     run = runner(f"Matching enrolments ({kind})", options)
     return ComposedModels(matcher, people, chain.from_iterable(read()), run, keep)
 
 
-def _in_lots(blocks: Iterator[Block]) -> Iterator[list[Block]]:
-    while some := list(islice(blocks, _BLOCKS_AT_A_TIME)):
-        yield some
+def _in_lots(blocks: Iterator[Block]) -> Iterator[Iterator[Block]]:
+    """Each lot is to be used up before the next is taken."""
+    return (chain([first], islice(blocks, _BLOCKS_AT_A_TIME - 1)) for first in blocks)
 
 
 def _counts(textures: Mapping[str, Texture]) -> dict[str, int]:

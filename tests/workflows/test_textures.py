@@ -114,7 +114,7 @@ def test_an_interrupted_first_time_keeps_its_work(new_site, measured, monkeypatc
         with pytest.raises(KeyboardInterrupt):
             load_models(site, {"poem": POEM}, replace(OPTIONS, progress=interrupt))
         load_models(site, {"poem": POEM}, replace(OPTIONS, progress=lambda *a: steps.append(a)))
-    assert steps[:2] == [("Reading matches (poem)", 2, 10), ("Reading matches (poem)", 2, 2)]
+    assert steps[:2] == [("Reading matches (poem)", 0, 10), ("Reading matches (poem)", 10, 10)]
     assert answer(folder, measured[11]) == answer(new_site(measured[:10], "fresh"), measured[11])
 
 
