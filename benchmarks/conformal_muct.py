@@ -3,7 +3,8 @@
 STEREOFACE_DATA=... python benchmarks/conformal_muct.py [--weights DIR] [--block a] [--draws 3]
 
 Each person has one lighting probed and the others enrolled. The probed lighting is drawn at
-random, or is the last for everyone, which no enrolment then shows and no guarantee covers.
+random, or is the last for everyone, which no enrolment then shows and no guarantee covers. With the
+weights it takes about 100 s of CPU.
 """
 
 import argparse
