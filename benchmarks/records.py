@@ -57,6 +57,7 @@ def make_site(people: int, thumbnails: bool) -> None:
             mask_mm = model.mask_mm + rng.normal(0, 2, (58, 3))
             site.add_capture(name, replace(model, digest=rng.bytes(32).hex(), mask_mm=mask_mm))
             site.textures.keep(recipe, {name: features}, site.capture_ids(name=name))
+        site.database.rows("PRAGMA cache_size = -64000")
         ids = [person.id for person in site.people.all()]
         for number in rng.integers(people, size=100 * people):
             site.log.append("grant", ids[number], reason="match", tries=1, **_EVIDENCE)

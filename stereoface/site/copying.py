@@ -20,6 +20,7 @@ def copy_records(source: Database, target: Database, *, with_log: bool = True) -
     """`target`, which has none, gets the records as they stand when the copy ends."""
     identity = source.rows(_IDENTITY)
     reached = {table: 0 for table in _GROWING if with_log or table != "events"}
+    target.prepare_for_bulk()
     with target.transaction():
         target.rows("PRAGMA defer_foreign_keys = ON")
         for _ in range(2):  # the second pass takes what was added during the first

@@ -80,6 +80,10 @@ class Database:
         for statement in SCHEMA:
             self.rows(statement)
 
+    def prepare_for_bulk(self) -> None:
+        """The log's index has a page in use for each person: 40 MB for 10,000."""
+        self.rows("PRAGMA cache_size = -64000")
+
     def last_ids(self) -> dict[str, int]:
         """By table, the highest that it has ever given out."""
         return dict(self.rows("SELECT name, seq FROM sqlite_sequence"))

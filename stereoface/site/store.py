@@ -3,7 +3,7 @@
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -197,17 +197,23 @@ class Site:
 
     def templates(self, model_id: str) -> list[Template]:
         """A template per capture, by name, in an order that does not depend on enrolment's."""
-        rows = self._rows(
-            "SELECT name, captures.mask, iif(captures.model = ?1, captures.mask, refits.mask),"
-            " person FROM captures JOIN people ON people.id = person"
-            " LEFT JOIN refits ON capture = captures.id AND refits.model = ?1"
-            " ORDER BY name, digest",
+        rows: list[Any] = []
+        while page := self._rows(  # a page at a time, since the door cannot log during a read
+            "SELECT id, person, digest, captures.mask, captures.model = ?1, refits.mask"
+            " FROM captures LEFT JOIN refits ON capture = id AND refits.model = ?1"
+            " WHERE id > ?2 ORDER BY id LIMIT 500",
             model_id,
-        )
-        return [
-            Template(name, _unpack(enrolled, 3), current and _unpack(current, 3), person_id)
-            for name, enrolled, current, person_id in rows
-        ]
+            rows[-1][0] if rows else 0,
+        ):
+            rows += page
+        names = dict(self._rows("SELECT id, name FROM people"))
+        rows = sorted((r for r in rows if r[1] in names), key=lambda r: (names[r[1]], r[2]))
+        templates = []
+        for _, person_id, _, mask, is_current, refit in rows:
+            enrolled_mm = _unpack(mask, 3)
+            current_mm = enrolled_mm if is_current else refit and _unpack(refit, 3)
+            templates.append(Template(names[person_id], enrolled_mm, current_mm, person_id))
+        return templates
 
     def _rig(self, rig_id: str) -> Rig:
         if rig_id not in self._rigs:

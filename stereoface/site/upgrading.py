@@ -34,6 +34,7 @@ def _rebuild(database: Database) -> None:
     for table in tables:
         rows(f"ALTER TABLE {table} RENAME TO old_{table}")
     database.create_tables()
+    database.prepare_for_bulk()
     for table, columns in CARRIED.items():
         first = f"FROM old_{table} ORDER BY rowid LIMIT {_ROWS_AT_A_TIME}"
         while rows(f"SELECT 1 {first}"):
