@@ -95,3 +95,8 @@ def distances_csv(face: Face) -> bytes:
         ]
         lines.append(",".join(cells))
     return "\n".join([*lines, ""]).encode()
+
+
+def _made_by(face: Face) -> str:
+    caveat = "" if face.uncertainty.calibration_known else f"; {CALIBRATION_UNKNOWN}"
+    return f"model {face.model_id} rig {face.rig.id}{caveat}"
