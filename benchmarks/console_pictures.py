@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from stereoface.gui.app import prepare
 from stereoface.gui.theme import apply_theme, is_dark
+from stereoface.gui.views.banner import Banner
 from stereoface.gui.views.dialogs import Question
 from stereoface.gui.window import Window
 from stereoface.workflows.commissioning import PRACTICE_PASSWORD
@@ -39,8 +40,8 @@ def until(condition: Callable[[], object]) -> None:
     deadline_s = time.monotonic() + 90
     while not condition():
         if time.monotonic() > deadline_s:
-            shoot("stuck")
-            raise TimeoutError("the tour is stuck")
+            banners = [w.headline for w in QApplication.allWidgets() if isinstance(w, Banner)]
+            raise TimeoutError(f"the tour is stuck; the banners say {banners}")
         rest(20)
 
 

@@ -1,6 +1,5 @@
 """Taking several good, separate captures of someone who stands before the cameras."""
 
-import math
 import uuid
 from dataclasses import dataclass
 
@@ -44,10 +43,12 @@ class GuidedEnrolment:
     def __init__(self, name: str, consent: str) -> None:
         self.name, self._consent = clean_name(name), clean_note(consent)
         self._taken: list[Sighting] = []
-        self._next_s = -math.inf
+        self._next_s: float | None = None
         self._place_mm: Array | None = None
 
     def offer(self, now_s: float, seen: Sighting | Flaw | None) -> EnrolmentStep:
+        if self._next_s is None:  # whoever was in view at the start has time to make way
+            self._next_s = now_s + APART_S
         earlier_mm, self._place_mm, taken = self._place_mm, None, len(self._taken)
         if taken == CAPTURES:
             return EnrolmentStep(taken, "Thank you")

@@ -181,7 +181,7 @@ def test_a_slow_classifier_holds_up_neither_the_password_nor_closing(user, conso
     monkeypatch.setattr(live_classifying, "ConformalIdentifier", prepare_for_ever)
     user.press("Measure")
     user.press("Member")
-    user.sees("32 of 1,170")
+    user.sees("Preparing the enrolled people: 3%")
     user.press("Unlock")
     user.unlock()
     user.sees("Changes are unlocked")

@@ -139,7 +139,7 @@ class MeasuringPresenter(Worker):
 
     def _show_progress(self, done: int, total: int) -> None:
         if self.busy:
-            self._show(None, f"Preparing the enrolled people, once: {done:,} of {total:,}…")
+            self._show(None, f"Preparing the enrolled people: {done / (total or 1):.0%}…")
 
     def _follow(self) -> None:
         report = self._console.report
