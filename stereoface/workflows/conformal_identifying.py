@@ -67,9 +67,10 @@ class ConformalIdentifier:
         matchers = matchers_for([classifier], weights)
         with open_site(site, options) as opened:
             self._rig = opened.rig()
-            self._measurer = Measurer.for_options(self._rig, options)
             self._models = load_models(opened, matchers, options)
             self._classifier = Classifier(classifier, self._models, sift_weight(opened))
+        # Last, so that it takes the memory which reading the gallery has freed.
+        self._measurer = Measurer.for_options(self._rig, options)
 
     def at(self, confidence: float) -> "ConformalIdentifier":
         """The same gallery, for sets at another confidence."""
