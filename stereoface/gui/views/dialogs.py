@@ -137,6 +137,6 @@ def _file_dialog(
 ) -> QFileDialog:
     dialog = QFileDialog(parent.window(), title, "", kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.resize(dialog.fontMetrics().height() * QSize(52, 30))
+    dialog.resize(QSize(52, 30) * dialog.fontMetrics().height())
     dialog.fileSelected.connect(lambda name: then(Path(name)))
     return dialog
