@@ -1,25 +1,58 @@
-"""Keeping BLAS to one thread while we work, and giving the caller's setting back afterwards.
+"""How the cores are used: a thread for each view or each input, and none of the libraries' own.
 
-Our matrices are small. BLAS threads spin beside the views' and the batches' own, and slow both.
+Our matrices and images are small. The threads of BLAS and OpenCV spin beside ours, and slow both.
 """
 
+import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import Any, TypeVar
 
+import cv2
 from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+_LOCK = threading.RLock()  # collecting an abandoned batch may leave while this thread enters
+_HOLDERS: list[None] = []
+_CALLERS_SETTINGS = ExitStack()
+
+
+def each_view(work: Callable[..., Result], *twos: Any) -> list[Result]:
+    """`map` over two views, for work that is mostly free of the GIL.
+
+    If the second core has not begun when the first view is done, this thread does both.
+    """
+    one, other = zip(*twos, strict=True)
+    offered = _second_core(os.getpid()).submit(work, *other)
+    return [work(*one), work(*other) if offered.cancel() else offered.result()]
+
+
+@cache
+def _second_core(process_id: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1)  # one to a process, since a fork does not carry threads along
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Also a decorator. The setting is the whole process's, and belongs to whoever came first."""
-    blas = _blas("scipy.linalg" in sys.modules)
-    if all(library.num_threads == 1 for library in blas.lib_controllers):
+    """Also a decorator. The settings are the whole process's: the last to leave gives them back."""
+    with _LOCK:
+        if not _HOLDERS:
+            _CALLERS_SETTINGS.enter_context(_blas("scipy.linalg" in sys.modules).limit(limits=1))
+            _CALLERS_SETTINGS.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
+        _HOLDERS.append(None)
+    try:
         yield
-    else:
-        with blas.limit(limits=1):
-            yield
+    finally:
+        with _LOCK:
+            _HOLDERS.pop()
+            if not _HOLDERS:
+                _CALLERS_SETTINGS.close()
 
 
 @cache

@@ -8,7 +8,8 @@ from stereoface.arrays import Array
 from stereoface.landmarks.descriptors import LENGTH
 from stereoface.landmarks.network import untrained_network
 from stereoface.landmarks.single import polish
-from stereoface.landmarks.view_model import MeanFace, Stage, ViewModel, into_frames
+from stereoface.landmarks.mean_face import MeanFace, into_frames
+from stereoface.landmarks.view_model import Stage, ViewModel
 from stereoface.landmarks.view_training import Pictures, ViewTrainer
 from stereoface.progress import Progress, silent
 
@@ -83,7 +84,7 @@ def scaled_errors(model: ViewModel, unseen: Pictures) -> Array:
     for plan in _PLANS[:-1]:
         trainer.advance(model.stages[plan.name], plan.passes)
     assert trainer.reached_px is not None
-    fits = polish(model, unseen.pyramids, trainer.reached_px)
+    fits = [polish(model, *each) for each in zip(unseen.pyramids, trainer.reached_px, strict=True)]
     points_px = np.stack([fit.points_px for fit in fits])
     errors_mm = into_frames(points_px - unseen.truth_px, model.mean.frames(points_px))
     scaled = errors_mm / np.stack([fit.errors_mm for fit in fits])[..., None]

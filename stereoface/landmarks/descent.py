@@ -6,7 +6,7 @@ import numpy as np
 
 from stereoface.arrays import Array
 from stereoface.compiled import compiled
-from stereoface.landmarks.network import Network
+from stereoface.landmarks.network import Network, run
 
 Batch = tuple[Array, Array, Array]  # descriptors, shape features, and the moves that were needed
 
@@ -16,16 +16,16 @@ _WARM_UP_STEPS = 60
 
 def descend(start: Network, batches: Iterable[Batch], steps: int, rate: float) -> Network:
     """`start`, trained on `steps` batches with a learning rate that falls from `rate` to 0."""
-    network = Network(**{name: weight.copy() for name, weight in start.weights.items()})
-    moments = {name: np.zeros((2, w.size), np.float32) for name, w in network.weights.items()}
+    network = Network(*(weight.copy() for weight in start))
+    moments = [np.zeros((2, weight.size), np.float32) for weight in network]
     for step, (described, shape, moves) in enumerate(batches, 1):
-        seen = network.run(described, shape)
-        gradient = network.gradient(seen, loss_gradient(seen.output, moves)).weights
+        seen = run(network, described, shape)
+        gradient = network.gradient(seen, loss_gradient(seen.output, moves))
         now = rate * min(step / _WARM_UP_STEPS, 1) * (1 - (step - 1) / steps)
-        for name, weight in network.weights.items():
+        for weight, slope, moment in zip(network, gradient, moments, strict=True):
             # The two wide layers sum so many inputs that a full step would overshoot.
-            pace = now * (0.3 if name == "local_to_first" else 1.0)
-            _adam(weight.reshape(-1), gradient[name].reshape(-1), moments[name], step, pace)
+            pace = now * (0.3 if weight is network.local_to_first else 1.0)
+            _adam(weight.reshape(-1), slope.reshape(-1), moment, step, pace)
     return network
 
 

@@ -1,12 +1,11 @@
 """What the image looks like around each landmark: histograms of oriented gradients."""
 
-import math
-
 import numpy as np
 
 from stereoface.arrays import Array
 from stereoface.compiled import compiled
-from stereoface.landmarks.pyramid import Pyramid, sample
+from stereoface.geometry.scheme import MIRRORED
+from stereoface.landmarks.pyramid import Pyramid, octave_for, sample
 
 _CELLS, _CELL_SAMPLES, _DIRECTIONS = 4, 4, 8
 _SIDE = _CELLS * _CELL_SAMPLES
@@ -15,22 +14,33 @@ LENGTH = _CELLS * _CELLS * _DIRECTIONS + 1  # the last entry is the patch's cont
 _POOLING = np.maximum(
     1 - np.abs((np.arange(_SIDE) + 0.5) / _CELL_SAMPLES - 0.5 - np.arange(_CELLS)[:, None]), 0
 ).astype(np.float32)
+# Where each entry comes from in a mirror: the cells of a row, and left and right, change places.
+_BINS = np.arange(LENGTH - 1).reshape(_CELLS, _CELLS, _DIRECTIONS)
+_MIRRORED_ENTRIES = np.r_[_BINS[:, ::-1, [1, 0, 2, 3, 5, 4, 7, 6]].ravel(), LENGTH - 1]
 
 
-def describe(pyramid: Pyramid, points_px: Array, frame: Array, steps_mm: Array) -> Array:
-    """Descriptors (points, steps * LENGTH) of square patches, one size for each sampling step.
+@compiled
+def describe(
+    pyramid: Pyramid, points_px: Array, frame: Array, steps_mm: Array, described: Array, shape: int
+) -> None:
+    """Fill one shape of `described` (points, shapes, steps * LENGTH), a square patch to a step.
 
     `frame` (2, 3) takes the mean face's mm to pixels, so patches turn and foreshorten with it.
     """
-    (a, b, _), (c, d, _) = frame.tolist()
-    px_per_mm = math.sqrt(abs(a * d - b * c))
-    points_px, frame = np.ascontiguousarray(points_px), np.ascontiguousarray(frame)
-    described = np.empty((len(points_px), len(steps_mm) * LENGTH), np.float32)
-    for index, step_mm in enumerate(steps_mm.tolist()):
-        octave, scale = pyramid.for_step(step_mm * px_per_mm)
-        patches = _sample(octave, points_px, frame, scale, step_mm)
-        _histograms(patches, described, index * LENGTH)
-    return described
+    px_per_mm = np.sqrt(abs(frame[0, 0] * frame[1, 1] - frame[0, 1] * frame[1, 0]))
+    for index, step_mm in enumerate(steps_mm):
+        octave, scale = octave_for(pyramid, step_mm * px_per_mm)
+        _histograms(_sample(octave, points_px, frame, scale, step_mm), described[:, shape], index * LENGTH)
+
+
+@compiled
+def mirror(described: Array, shape: int, mirrored: int) -> None:
+    """Fill one shape as `describe` would for another's points, numbered as in a mirror."""
+    for point in range(len(described)):
+        for offset in range(0, described.shape[2], LENGTH):
+            for entry in range(LENGTH):
+                source = offset + _MIRRORED_ENTRIES[entry]
+                described[point, mirrored, offset + entry] = described[MIRRORED[point], shape, source]
 
 
 @compiled
@@ -38,7 +48,10 @@ def _sample(image: Array, points_px: Array, frame: Array, scale: float, step_mm:
     """Patches (row, column, point): with the point last, every later loop is vectorised."""
     count = len(points_px)
     patches = np.empty((_SIDE + 2, _SIDE + 2, count), np.float32)
-    centres = np.ascontiguousarray(points_px.T * scale).astype(np.float32)
+    centres = np.empty((2, count), np.float32)
+    for point in range(count):
+        for axis in range(2):
+            centres[axis, point] = points_px[point, axis] * scale
     xs, ys = np.empty((2, (_SIDE + 2) * count), np.float32)
     for row in range(_SIDE + 2):
         for column in range(_SIDE + 2):

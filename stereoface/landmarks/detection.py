@@ -10,7 +10,7 @@ import numpy as np
 
 from stereoface.arrays import Array
 from stereoface.files import SHIPPED_MODELS, load_arrays
-from stereoface.landmarks.pyramid import Pyramid
+from stereoface.landmarks.pyramid import Pyramid, octave_for
 
 # dlib's box, measured on rendered heads: its side, and its centre's offset from the landmarks'.
 _BOX_MM, _BOX_OFFSET_MM = 151.0, 6.8
@@ -43,7 +43,7 @@ def scales(shape: tuple[int, ...], expected_px_per_mm: float = np.inf) -> list[f
 
 def candidates(pyramid: Pyramid, search: Search, mean_mm: Array) -> Array:
     """The mean face (N, 58, 2) laid on each place where the search sees something like a face."""
-    octave, octave_scale = pyramid.for_step(1 / search.scale)
+    octave, octave_scale = octave_for(pyramid, 1 / search.scale)
     factor = search.scale / octave_scale
     if min(octave.shape) * factor < _WINDOW_PX / 2:
         return np.empty((0, *mean_mm.shape))

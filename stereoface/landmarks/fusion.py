@@ -10,11 +10,12 @@ import numpy as np
 from scipy.linalg import lapack
 
 from stereoface.arrays import Array
+from stereoface.compiled import compiled
 from stereoface.geometry.rig import Rig
 from stereoface.geometry.scheme import POINT_COUNT
 from stereoface.landmarks.mask_model import MATCH_STEPS_MM, MaskModel
 from stereoface.landmarks.matching import facing_both, match_patches
-from stereoface.landmarks.pyramid import Pyramid
+from stereoface.landmarks.pyramid import Pyramid, octave_for
 from stereoface.landmarks.sketch import Sketch, smooth_slip_px
 
 _ITERATIONS = 2  # at each level
@@ -28,7 +29,7 @@ _POINTS = np.arange(POINT_COUNT)
 @dataclass(frozen=True, eq=False)
 class Fused:
     mask_mm: Array
-    covariance_mm2: Array  # (174, 174)
+    covariances_mm2: Array  # (58, 3, 3)
     points_px: Array  # (2, 58, 2)
     epipolar_px: Array  # (58,)
     correlations: Array  # (steps, 58), of the two views' skin
@@ -71,14 +72,14 @@ def fuse(
         spread[_POINTS, _POINTS] += 1 / certainty
         trust = _inverse(spread)
         change_mm = unmatched_mm + (trust @ gap_mm @ shared).reshape(-1, 3)
-    covariance -= shared.T @ (trust @ shared)
-    half_turned = (start.rotation @ covariance.reshape(POINT_COUNT, 3, -1)).reshape(-1, 3)
+    learnt = shared.T.reshape(POINT_COUNT, 3, -1) @ (shared.T @ trust).reshape(POINT_COUNT, 3, -1).mT
+    blocks = covariance.reshape(POINT_COUNT, 3, POINT_COUNT, 3)[_POINTS, :, _POINTS] - learnt
     mask_mm = start.mask_mm + change_mm @ start.rotation.T
     points_px = rig.project(mask_mm)
     points_px[1] += start.across * match.epipolar_px[:, None]
     return Fused(
         mask_mm,
-        (half_turned @ start.rotation.T).reshape(covariance.shape),
+        start.rotation @ blocks @ start.rotation.T,
         points_px,
         match.epipolar_px,
         np.array([each.correlation for each in matches]),
@@ -98,16 +99,33 @@ def _from_points(model: MaskModel, start: Sketch, frames: Array) -> tuple[Array,
     misses_px[1] -= start.across * start.slip_px[:, None]
     precision = (model.face_precision if start.is_solid else model.sheet_precision).copy()
     pull = precision @ (model.mean_mm * [1, 1, start.is_solid] - shape_mm).ravel()
-    for view in range(2):
-        whiten = np.linalg.inv(frames[view, :, :2]) / start.errors_mm[view, :, None, None]
-        effect = (whiten @ start.jacobians[view]).transpose(0, 2, 1)
-        weighted = (effect @ model.view_precision.reshape(POINT_COUNT, 2, -1)).reshape(
-            len(pull), -1
-        )
-        pull += weighted @ (whiten @ misses_px[view, ..., None]).ravel()
-        precision += (effect @ weighted.T.reshape(POINT_COUNT, 2, -1)).reshape(precision.shape)
+    whiten = np.linalg.inv(frames[:, None, :, :2]) / start.errors_mm[..., None, None]
+    effects, misses = whiten @ start.jacobians, (whiten @ misses_px[..., None]).reshape(2, -1)
+    add_views(precision, pull, effects, misses @ model.view_precision, model.view_precision)
     covariance = _inverse(precision)
     return (covariance @ pull).reshape(-1, 3), covariance
+
+
+@compiled
+def add_views(
+    precision: Array, pull: Array, effects: Array, weighted_misses: Array, view_precision: Array
+) -> None:
+    """Add each view's points to the normal equations.
+
+    `effects` (2, 58, 2, 3) take a point's change to its errors in a view.
+    """
+    row = np.empty(2 * POINT_COUNT)
+    for view, point, axis in np.ndindex(2, POINT_COUNT, 3):
+        effect = effects[view]
+        by_x, by_y = effect[point, 0, axis], effect[point, 1, axis]
+        at = 3 * point + axis
+        pull[at] += by_x * weighted_misses[view, 2 * point] + by_y * weighted_misses[view, 2 * point + 1]
+        for k in range(len(row)):
+            row[k] = by_x * view_precision[2 * point, k] + by_y * view_precision[2 * point + 1, k]
+        for other in range(POINT_COUNT):
+            for k in range(3):
+                shared = row[2 * other] * effect[other, 0, k] + row[2 * other + 1] * effect[other, 1, k]
+                precision[at, 3 * other + k] += shared
 
 
 def _inverse(matrix: Array) -> Array:
@@ -137,7 +155,7 @@ class _Matcher:
         start, axes, step_mm = self._start, self._axes, MATCH_STEPS_MM[level]
         centres_px = start.moved_px(change_mm, slip_px)
         (first, first_scale), (second, second_scale) = map(
-            Pyramid.for_step, self._pyramids, step_mm * self._px_per_mm
+            octave_for, self._pyramids, step_mm * self._px_per_mm
         )
         projections = np.concatenate([self._by_patch_mm * step_mm, centres_px[..., None]], axis=-1)
         projections *= np.reshape([first_scale, second_scale], (2, 1, 1, 1))

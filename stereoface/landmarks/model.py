@@ -1,7 +1,7 @@
 """The landmark model and its file: plain arrays with a version."""
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from stereoface.arrays import Array
 from stereoface.errors import StereofaceError
 from stereoface.files import SHIPPED_MODELS, load_arrays, save_arrays
 from stereoface.landmarks.mask_model import MaskModel
+from stereoface.landmarks.mean_face import MeanFace
 from stereoface.landmarks.network import Network
-from stereoface.landmarks.view_model import STAGE_NAMES, AppearanceModel, MeanFace, Stage, ViewModel
+from stereoface.landmarks.view_model import STAGE_NAMES, AppearanceModel, Stage, ViewModel
 from stereoface.landmarks.warming import warm_up
 
 _FORMAT = "stereoface landmark model", 1
@@ -46,7 +47,7 @@ def save_model(path: Path, model: LandmarkModel) -> None:
 def load_model(path: Path | None = None) -> LandmarkModel:
     """The model in `path`, or the shipped one, ready to fit."""
     model = _shipped() if path is None else _read(Path(path))
-    warm_up()
+    warm_up(model.views)
     return model
 
 
@@ -59,7 +60,7 @@ def _read(path: Path) -> LandmarkModel:
     arrays = load_arrays(path, *_FORMAT)
 
     def part(kind: Any, name: str) -> Any:
-        return kind(**{field.name: arrays[f"{name}.{field.name}"] for field in fields(kind)})
+        return kind(**{field: arrays[f"{name}.{field}"] for field in kind.__annotations__})
 
     try:
         stages = {
@@ -77,4 +78,4 @@ def _read(path: Path) -> LandmarkModel:
 
 
 def _flattened(name: str, part: Any) -> dict[str, Array]:
-    return {f"{name}.{field.name}": getattr(part, field.name) for field in fields(part)}
+    return {f"{name}.{field}": getattr(part, field) for field in type(part).__annotations__}

@@ -4,17 +4,18 @@ Each landmark has a layer of its own over its descriptors. Two shared layers the
 and the present shape, so that a hidden point is placed by the rest of the face.
 """
 
-from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 
 from stereoface.arrays import Array
+from stereoface.compiled import compiled
 
 OUTPUTS = 3  # for each point: the move in x and y, and the log of the error that will remain
+_FEW_ROWS = 4  # up to here, BLAS spends longer packing the weights than multiplying
 
 
-@dataclass(frozen=True, eq=False)
-class Activity:
+class Activity(NamedTuple):
     described: Array  # (points, batch, features)
     shape: Array  # (batch, shape features)
     local: Array  # (points, batch, local units)
@@ -24,8 +25,7 @@ class Activity:
     output: Array  # (batch, points, OUTPUTS)
 
 
-@dataclass(frozen=True, eq=False)
-class Network:
+class Network(NamedTuple):
     to_local: Array
     local_bias: Array
     local_to_first: Array
@@ -37,21 +37,6 @@ class Network:
     second_to_output: Array
     shape_to_output: Array
     output_bias: Array
-
-    @property
-    def weights(self) -> dict[str, Array]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def run(self, described: Array, shape: Array) -> Activity:
-        local = np.maximum(described @ self.to_local + self.local_bias, 0)
-        joined = local.transpose(1, 0, 2).reshape(len(shape), -1)
-        first = joined @ self.local_to_first + shape @ self.shape_to_first + self.first_bias
-        first = np.maximum(first, 0)
-        second = first + np.maximum(first @ self.first_to_second + self.second_bias, 0)
-        shared = second @ self.second_to_output + shape @ self.shape_to_output + self.output_bias
-        own = (local @ self.local_to_output).transpose(1, 0, 2)
-        output = own + shared.reshape(own.shape)
-        return Activity(described, shape, local, joined, first, second, output)
 
     def gradient(self, seen: Activity, by_output: Array) -> "Network":
         """A loss's derivative by each weight, given its derivative by the output."""
@@ -76,6 +61,70 @@ class Network:
             shape_to_output=seen.shape.T @ by_shared,
             output_bias=by_shared.sum(axis=0),
         )
+
+
+@compiled
+def run(network: Network, described: Array, shape: Array) -> Activity:
+    points, batch, _ = described.shape
+    units = network.to_local.shape[2]
+    local = np.empty((points, batch, units), shape.dtype)
+    joined = np.empty((batch, points * units), shape.dtype)
+    for point in range(points):
+        own = _biased(network.local_bias[point, 0], batch)
+        _add_product(own, described[point], network.to_local[point])
+        for row in range(batch):
+            for unit in range(units):
+                active = max(own[row, unit], 0)
+                local[point, row, unit] = joined[row, point * units + unit] = active
+    first = _biased(network.first_bias, batch)
+    _add_product(first, joined, network.local_to_first)
+    _add_product(first, shape, network.shape_to_first)
+    _rectify(first)
+    second = _biased(network.second_bias, batch)
+    _add_product(second, first, network.first_to_second)
+    _rectify(second)
+    for row, unit in np.ndindex(second.shape):
+        second[row, unit] += first[row, unit]
+    shared = _biased(network.output_bias, batch)
+    _add_product(shared, second, network.second_to_output)
+    _add_product(shared, shape, network.shape_to_output)
+    output = shared.reshape(batch, points, OUTPUTS)
+    for point, row, unit in np.ndindex(local.shape):
+        for kind in range(OUTPUTS):
+            weight = network.local_to_output[point, unit, kind]
+            output[row, point, kind] += local[point, row, unit] * weight
+    return Activity(described, shape, local, joined, first, second, output)
+
+
+@compiled
+def _biased(bias: Array, rows: int) -> Array:
+    sums = np.empty((rows, len(bias)), bias.dtype)
+    for row in range(rows):
+        for unit in range(len(bias)):
+            sums[row, unit] = bias[unit]
+    return sums
+
+
+@compiled
+def _rectify(sums: Array) -> None:
+    for row, unit in np.ndindex(sums.shape):
+        sums[row, unit] = max(sums[row, unit], 0)
+
+
+@compiled
+def _add_product(sums: Array, inputs: Array, weights: Array) -> None:
+    if len(inputs) > _FEW_ROWS:
+        product = np.dot(inputs, weights)
+        for row in range(len(sums)):
+            for unit in range(sums.shape[1]):
+                sums[row, unit] += product[row, unit]
+        return
+    for source in range(len(weights)):
+        for row in range(len(inputs)):
+            value = inputs[row, source]
+            if value != 0:  # most rectified units are idle
+                for unit in range(sums.shape[1]):
+                    sums[row, unit] += value * weights[source, unit]
 
 
 def untrained_network(

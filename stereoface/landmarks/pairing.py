@@ -14,7 +14,8 @@ from stereoface.landmarks.detection import QUARTER_TURNS, Search, candidates, sc
 from stereoface.landmarks.model import LandmarkModel
 from stereoface.landmarks.pyramid import Pyramid
 from stereoface.landmarks.single import ViewFit, approach, same_face
-from stereoface.landmarks.two_cores import on_two_cores
+from stereoface.landmarks.view_model import ViewModel
+from stereoface.threads import each_view
 
 # A face's size in one view gives its distance only as well as faces are of one size.
 _DISTANCE_FACTORS = np.exp(np.linspace(-0.15, 0.15, 7))
@@ -27,20 +28,22 @@ def sightings(
 ) -> Iterator[list[list[ViewFit]]]:
     """Each view's faces, as each search that finds any gives them, the cheapest search first."""
     aim_mm = aim_point_mm(rig)
-    sizes = scales(pyramids[0].image.shape, rig.first.focal_px / float(np.linalg.norm(aim_mm)))
+    sizes = scales(pyramids[0][0].shape, rig.first.focal_px / float(np.linalg.norm(aim_mm)))
     # Cameras that converge share only a short range of distances.
     for scale, turns in product(
         sizes[: 2 if rig.angle_deg > _CONVERGENT_DEG else None], QUARTER_TURNS
     ):
-        look = partial(candidates, search=Search(scale, turns), mean_mm=model.views.mean.points_mm)
-        seen = zip(pyramids, on_two_cores(look, *pyramids), strict=True)
-        if any(found := [approach(model.views, *view) for view in seen]):
+        if any(found := each_view(partial(_seen, model.views, Search(scale, turns)), pyramids)):
             yield _completed(model, rig, pyramids, found)
     # Under heavy blur the detector sees nothing, but the fit may still hold where the rig looks.
     masks_mm = model.mask.mean_mm * [1, 1, 0] + aim_mm + _AROUND_THE_AIM_MM[:, None]
     starts_px = rig.project(masks_mm.reshape(-1, 3)).reshape(2, len(masks_mm), -1, 2)
-    found = [approach(model.views, *view, keep=2) for view in zip(pyramids, starts_px, strict=True)]
+    found = each_view(partial(approach, model.views, keep=2), pyramids, starts_px)
     yield _completed(model, rig, pyramids, found)
+
+
+def _seen(model: ViewModel, search: Search, pyramid: Pyramid) -> list[ViewFit]:
+    return approach(model, pyramid, candidates(pyramid, search, model.mean.points_mm))
 
 
 def _completed(
@@ -48,9 +51,10 @@ def _completed(
 ) -> list[list[ViewFit]]:
     """Add the faces that one view's lead to in the other, where the detector missed them."""
     completed = [list(faces) for faces in found]
+    paired = {face for two in product(*found) if _could_be_one(rig, *two) for face in two}
     for view, other in ((0, 1), (1, 0)):
         for face in found[view]:
-            if not any(_could_be_one(rig, view, face, known) for known in found[other]):
+            if face not in paired:
                 starts_px = _starts_in_other_view(model, rig, view, face)
                 led_to = approach(model.views, pyramids[other], starts_px, keep=2)[:1]
                 known = completed[other]
@@ -58,9 +62,8 @@ def _completed(
     return completed
 
 
-def _could_be_one(rig: Rig, view: int, face: ViewFit, other: ViewFit) -> bool:
+def _could_be_one(rig: Rig, first: ViewFit, second: ViewFit) -> bool:
     """Whether two fits lie on the same epipolar lines, which also makes them of one size."""
-    first, second = (other, face) if view else (face, other)
     residual_px = epipolar_residual_px(rig, np.stack([first.points_px, second.points_px])[:, ::7])
     return bool(np.abs(residual_px).mean() < 0.1 * second.size_px)
 

@@ -1,7 +1,5 @@
 """An image at every octave, and reading it between pixels."""
 
-import math
-
 import cv2
 import numpy as np
 
@@ -9,25 +7,32 @@ from stereoface.arrays import Array, Grey
 from stereoface.compiled import compiled
 
 _MAX_STEP_PX = 1.5  # samples further apart than this would alias
+_OCTAVES, _SMALLEST_SIDE_PX = 9, 8
+
+# Pixel (x, y) of octave n lies at (x, y) * 2**n in the image, which is the first.
+Pyramid = tuple[Grey, ...]
 
 
-class Pyramid:
-    """Pixel (x, y) of octave n lies at (x, y) * 2**n in the image. Octaves are made on demand."""
+def pyramid_of(image: Grey) -> Pyramid:
+    """Always of one length, so that compiled code knows it by one type."""
+    octaves = [np.require(image, np.uint8, ["C", "W"])]
+    while len(octaves) < _OCTAVES:
+        last = octaves[-1]
+        octaves.append(cv2.pyrDown(last) if min(last.shape) > _SMALLEST_SIDE_PX else last)
+    return tuple(octaves)
 
-    def __init__(self, image: Grey) -> None:
-        self._octaves = [np.require(image, np.uint8, ["C", "W"])]
 
-    @property
-    def image(self) -> Grey:
-        return self._octaves[0]
-
-    def for_step(self, step_px: float) -> tuple[Grey, float]:
-        """The octave to sample at steps of `step_px`, and its size relative to the image."""
-        wanted = math.ceil(math.log2(max(step_px / _MAX_STEP_PX, 1)))
-        while len(self._octaves) <= wanted and min(self._octaves[-1].shape) > 8:
-            self._octaves.append(cv2.pyrDown(self._octaves[-1]))
-        octave = min(wanted, len(self._octaves) - 1)
-        return self._octaves[octave], 0.5**octave
+@compiled
+def octave_for(pyramid: Pyramid, step_px: float) -> tuple[Grey, float]:
+    """The octave to sample at steps of `step_px`, and its size relative to the image."""
+    octave, scale = 0, 1.0
+    while (
+        step_px * scale > _MAX_STEP_PX
+        and octave < _OCTAVES - 1
+        and min(pyramid[octave].shape) > _SMALLEST_SIDE_PX
+    ):
+        octave, scale = octave + 1, scale / 2
+    return pyramid[octave], scale
 
 
 @compiled

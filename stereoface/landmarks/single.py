@@ -10,8 +10,10 @@ from stereoface.errors import StereofaceError
 from stereoface.geometry import scheme
 from stereoface.landmarks.detection import QUARTER_TURNS, Search, candidates, scales
 from stereoface.landmarks.model import LandmarkModel
-from stereoface.landmarks.pyramid import Pyramid
-from stereoface.landmarks.view_model import ViewModel, into_frames, out_of_frames
+from stereoface.landmarks.pyramid import Pyramid, pyramid_of
+from stereoface.landmarks.mean_face import into_frames, out_of_frames
+from stereoface.landmarks.view_model import ViewModel
+from stereoface.threads import one_blas_thread
 
 # The inner points' mean expected error, in mm, past which a fit is taken for no face.
 _HOPELESS_MM, _DOUBTFUL_MM, _NO_FACE_MM = 16.0, 6.5, 4.5
@@ -39,13 +41,14 @@ class ViewFit:
         return float(np.sqrt(self.points_px.var(axis=0).sum()))
 
 
+@one_blas_thread()
 def fit_image(model: LandmarkModel, image: Grey) -> ViewFit:
     """The largest face in the image."""
-    pyramid = Pyramid(image)
+    pyramid = pyramid_of(image)
     for turns, scale in product(QUARTER_TURNS, scales(image.shape)):
         starts_px = candidates(pyramid, Search(scale, turns), model.views.mean.points_mm)
         for face in sorted(approach(model.views, pyramid, starts_px), key=lambda f: -f.size_px):
-            (fit,) = polish(model.views, [pyramid], face.points_px[None])
+            fit = polish(model.views, pyramid, face.points_px)
             if fit.quality > 0:
                 return fit
     raise StereofaceError("no_face", "no face found")
@@ -66,7 +69,7 @@ def approach(
     ):
         if not len(points_px):
             return []
-        points_px, errors_mm = stage.improve(model.mean, [pyramid] * len(points_px), points_px)
+        points_px, errors_mm = stage.improve(model.mean, pyramid, points_px)
         usable = _usable(model, points_px, errors_mm, limit_mm)
         order = [index for index in np.argsort(errors_mm.sum(axis=1)) if usable[index]][:keep]
         points_px, errors_mm = points_px[order], errors_mm[order]
@@ -77,36 +80,28 @@ def approach(
     return faces
 
 
-def polish(
-    model: ViewModel, pyramids: list[Pyramid], points_px: Array, mirrored: bool = True
-) -> list[ViewFit]:
-    """Finish rough fits (B, 58, 2). Fitting each in a mirror too takes 3% off the error."""
-    count, mean = len(pyramids), model.mean
-    if mirrored:
-        both_px = np.concatenate([points_px, points_px[:, scheme.MIRRORED]])
-        both_px, errors_mm = model.fine.improve(mean, 2 * pyramids, both_px)
-        points_px = (both_px[:count] + both_px[count:, scheme.MIRRORED]) / 2
-        errors_mm = (errors_mm[:count] + errors_mm[count:, scheme.MIRRORED]) / 2
-    else:
-        points_px, errors_mm = model.fine.improve(mean, pyramids, points_px)
-    return list(map(ViewFit, model.aam.improve(mean, pyramids, points_px), errors_mm))
+def polish(model: ViewModel, pyramid: Pyramid, rough_px: Array, mirrored: bool = True) -> ViewFit:
+    (points_px,), (errors_mm,) = model.fine.improve(model.mean, pyramid, rough_px[None], mirrored)
+    return ViewFit(model.aam.improve(model.mean, pyramid, points_px), errors_mm)
 
 
-def follow(model: ViewModel, pyramids: list[Pyramid], last_px: Array) -> Array | None:
-    """Rough fits from the last frame's (B, 58, 2), or None if one is lost.
+def follow(model: ViewModel, pyramid: Pyramid, last_px: Array) -> ViewFit | None:
+    """The fit that the last frame's (58, 2) leads to, or None if the face is lost.
 
     Part of the last shape is forgotten: handed on whole from frame to frame, it would drift.
     """
-    frames = model.mean.frames(last_px)
+    frames = model.mean.frames(last_px[None])
     points_px = out_of_frames(model.mean.points_mm, frames) + frames[:, None, :, 2]
     points_px += _SHAPE_KEPT * (last_px - points_px)
-    followed_px, errors_mm = model.middle.improve(model.mean, pyramids, points_px)
+    followed_px, errors_mm = model.middle.improve(model.mean, pyramid, points_px)
     moves_mm = np.abs(into_frames(followed_px - last_px, frames).mean(axis=1))
-    if moves_mm.max() > _STILL_MM or errors_mm[:, scheme.INNER].mean(axis=1).max() > _SURE_MM:
+    if moves_mm.max() > _STILL_MM or errors_mm[:, scheme.INNER].mean() > _SURE_MM:
         for stage in (model.coarse, model.middle):
-            points_px, errors_mm = stage.improve(model.mean, pyramids, points_px)
+            points_px, errors_mm = stage.improve(model.mean, pyramid, points_px)
         followed_px = points_px
-    return followed_px if _usable(model, followed_px, errors_mm, _DOUBTFUL_MM).all() else None
+    if not _usable(model, followed_px, errors_mm, _DOUBTFUL_MM).all():
+        return None
+    return polish(model, pyramid, followed_px[0], mirrored=False)
 
 
 def same_face(one: ViewFit, other: ViewFit) -> bool:

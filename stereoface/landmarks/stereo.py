@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -15,9 +16,10 @@ from stereoface.geometry.triangulation import triangulate
 from stereoface.landmarks.fusion import Fused, consensus_px, fuse
 from stereoface.landmarks.model import LandmarkModel
 from stereoface.landmarks.pairing import sightings
-from stereoface.landmarks.pyramid import Pyramid
+from stereoface.landmarks.pyramid import Pyramid, pyramid_of
 from stereoface.landmarks.single import ViewFit, follow, polish
 from stereoface.landmarks.sketch import Sketch, sketch
+from stereoface.threads import each_view, one_blas_thread
 
 _JAW_POINTS_OUT_OF_FRAME = 5  # the jaw's hidden points are inferred in any case
 _CONFUSED = 2.2  # times the error that the other view, and this one's other points, expect
@@ -30,7 +32,7 @@ class StereoFit:
     mask_mm: Array  # (58, 3)
     fit_quality: Array  # (2,), from 1 for a perfect fit to 0 for no face
     epipolar_px: Array  # (58,), the second view's signed distance from the epipolar line
-    covariance_mm2: Array  # (174, 174), of the mask's coordinates, from the fit alone
+    covariances_mm2: Array  # (58, 3, 3), of each point, from the fit alone
     errors_mm: Array  # (2, 58), what each view alone expects its points to be off by
     relief: float  # 1 for the mean face's depth, 0 for a flat or bent sheet
     correlations: Array  # (steps, 58), of the two views' skin around each point, coarse to fine
@@ -45,24 +47,25 @@ class FaceCutOff(StereofaceError):
     points_px: Array  # (58, 2)
 
 
+@one_blas_thread()
 def fit_pair(
     model: LandmarkModel, rig: Rig, images: tuple[Grey, Grey], start: StereoFit | None = None
 ) -> StereoFit:
     """The nearest face that both views show. With `start`, that face is followed if it can be."""
-    pyramids = [Pyramid(image) for image in images]
-    if (
-        start is not None
-        and (rough_px := follow(model.views, pyramids, start.points_px)) is not None
-    ):
-        with suppress(StereofaceError):
-            return _measure(model, rig, pyramids, rough_px, tracked=True)
+    pyramids = each_view(pyramid_of, images)
+    if start is not None:
+        one, other = each_view(partial(follow, model.views), pyramids, start.points_px)
+        if one and other:
+            with suppress(StereofaceError):
+                return _measure(model, rig, pyramids, [one, other], tracked=True)
     lacking = "no face found"
     for first, second in sightings(model, rig, pyramids):
         pairs_px = [np.stack([a.points_px, b.points_px]) for a, b in product(first, second)]
         refusals = []
         for rough_px in _nearest_first(rig, pairs_px):
+            views = each_view(partial(polish, model.views), pyramids, rough_px)
             try:
-                return _measure(model, rig, pyramids, rough_px, tracked=False)
+                return _measure(model, rig, pyramids, views, tracked=False)
             except FaceCutOff:
                 raise  # or someone farther off would be measured in this face's place
             except StereofaceError as refusal:
@@ -86,9 +89,8 @@ def _nearest_first(rig: Rig, pairs_px: list[Array]) -> list[Array]:
 
 
 def _measure(
-    model: LandmarkModel, rig: Rig, pyramids: list[Pyramid], rough_px: Array, tracked: bool
+    model: LandmarkModel, rig: Rig, pyramids: list[Pyramid], views: list[ViewFit], tracked: bool
 ) -> StereoFit:
-    views = polish(model.views, pyramids, rough_px, mirrored=not tracked)
     for name, view in zip(_VIEWS, views, strict=True):
         if not view.quality > 0:
             raise StereofaceError("no_face", f"no face found in the {name} view")
@@ -108,7 +110,7 @@ def _measure(
         mask_mm=fused.mask_mm,
         fit_quality=np.array([view.quality for view in views]),
         epipolar_px=fused.epipolar_px,
-        covariance_mm2=fused.covariance_mm2,
+        covariances_mm2=fused.covariances_mm2,
         errors_mm=start.errors_mm,
         relief=start.relief,
         correlations=fused.correlations,
@@ -135,7 +137,7 @@ def _second_look(
 ) -> list[ViewFit]:
     """Fit again from where both views agree, as when one took a lip for teeth; keep the surer."""
     agreed_px = consensus_px(model.mask, start, model.views.mean.frames(start.points_px))
-    again = polish(model.views, pyramids, agreed_px)
+    again = each_view(partial(polish, model.views), pyramids, agreed_px)
     return [min(fits, key=lambda fit: fit.error_mm) for fits in zip(views, again, strict=True)]
 
 

@@ -12,14 +12,8 @@ from stereoface.geometry import scheme
 from stereoface.geometry.modes import principal_modes, procrustes, similarity, transformed
 from stereoface.landmarks.descent import Batch, descend
 from stereoface.landmarks.pyramid import Pyramid
-from stereoface.landmarks.view_model import (
-    AppearanceModel,
-    MeanFace,
-    Stage,
-    describe_all,
-    into_frames,
-    out_of_frames,
-)
+from stereoface.landmarks.mean_face import MeanFace, departures_mm, into_frames, out_of_frames, shape_features
+from stereoface.landmarks.view_model import AppearanceModel, Stage, describe_all
 from stereoface.progress import Progress
 
 BATCH = 128
@@ -67,15 +61,14 @@ class ViewTrainer:
         points_px = self._detections(everyone) if self.reached_px is None else self.reached_px
         expected_mm = np.empty(points_px.shape[:2])
 
-        def advance_some(start: int) -> None:
-            some = slice(start, start + BATCH)
+        def advance_one(index: int) -> None:
             for _ in range(passes):
-                points_px[some], expected_mm[some] = stage.improve(
-                    self._mean, self._pictures.pyramids[some], points_px[some]
+                (points_px[index],), (expected_mm[index],) = stage.improve(
+                    self._mean, self._pictures.pyramids[index], points_px[index, None]
                 )
 
         with ThreadPoolExecutor(2) as pool:
-            list(pool.map(advance_some, everyone[::BATCH]))
+            list(pool.map(advance_one, everyone))
         self.reached_px = points_px
         return expected_mm
 
@@ -153,8 +146,8 @@ class ViewTrainer:
         first, second = self._pictures.truth_px[
             rng.integers(len(self._upright_px), size=(2, count))
         ]
-        unlike_mm = mean.departures_mm(first, mean.frames(first))
-        unlike_mm -= mean.departures_mm(second, mean.frames(second))
+        unlike_mm = departures_mm(mean.points_mm, first, mean.frames(first))
+        unlike_mm -= departures_mm(mean.points_mm, second, mean.frames(second))
         unlike_mm /= np.sqrt(np.mean(unlike_mm**2, axis=(1, 2), keepdims=True)) + 0.5
         unlike_mm += rng.normal(0, 0.25, unlike_mm.shape)
         starts_px = starts_px + out_of_frames(
@@ -182,6 +175,6 @@ class ViewTrainer:
         pyramids = [pictures.pyramids[index] for index in chosen]
         return (
             describe_all(pyramids, starts_px, frames, steps_mm),
-            self._mean.shape_features(starts_px, frames),
+            shape_features(self._mean.points_mm, starts_px, frames),
             (moves_mm / steps_mm[0]).astype(np.float32),
         )

@@ -1,21 +1,19 @@
 """Loading the compiled loops ahead of the first face, so that its time is like any other's."""
 
-from functools import cache
-
 import numpy as np
 
-from stereoface.geometry.scheme import POINT_COUNT
 from stereoface.landmarks import matching
-from stereoface.landmarks.descriptors import describe
 from stereoface.landmarks.detection import detector
-from stereoface.landmarks.pyramid import Pyramid
+from stereoface.landmarks.pyramid import octave_for, pyramid_of
+from stereoface.landmarks.view_model import ViewModel
 
 
-@cache
-def warm_up() -> None:
+def warm_up(model: ViewModel) -> None:
     blank = np.zeros((16, 16), np.uint8)
     detector()
-    describe(Pyramid(blank), np.zeros((POINT_COUNT, 2)), np.eye(2, 3), np.ones(1))
+    model.fine.improve(model.mean, pyramid_of(blank), model.mean.points_mm[None])
+    model.aam.improve(model.mean, pyramid_of(blank), model.mean.points_mm)
+    octave_for(pyramid_of(blank), 1.0)
 
     def none(*shape: int) -> np.ndarray:
         return np.zeros((0, *shape), np.float32)

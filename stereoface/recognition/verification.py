@@ -16,12 +16,12 @@ import numpy as np
 from stereoface.arrays import Array, Grey
 from stereoface.files import SHIPPED_MODELS, load_arrays, save_arrays
 from stereoface.geometry.rigid import align
-from stereoface.landmarks.two_cores import on_two_cores
 from stereoface.recognition.matchers import face_views
 from stereoface.recognition.scores import PAPER_WEIGHTS
 from stereoface.recognition.signature import SignatureModel, signature_similarities
 from stereoface.recognition.skin import MAP_SHAPE, SkinMapper
 from stereoface.recognition.tails import TAIL_SHARE, Tail, strictest
+from stereoface.threads import each_view
 
 SHIPPED_VERIFIER = SHIPPED_MODELS / "door.npz"
 DEFAULT_STRANGER_RATE = 1e-4  # per attempt
@@ -70,10 +70,10 @@ class Describer:
 
     def texture(self, images: Sequence[Grey], points_px: Array) -> Array:
         """Signed bytes: both skin maps, then the signature."""
-        signature, maps = on_two_cores(
+        signature, maps = each_view(
             call,
-            partial(self.signature.signature, face_views(images, points_px)),
-            partial(self.skin.maps, images, points_px),
+            [partial(self.signature.signature, face_views(images, points_px)),
+            partial(self.skin.maps, images, points_px)],
         )
         return np.concatenate([maps.ravel(), signature])
 

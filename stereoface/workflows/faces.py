@@ -22,7 +22,7 @@ from stereoface.imaging.pairs import Pair, check_size
 from stereoface.imaging.quality import Quality, shipped_estimator
 from stereoface.landmarks.model import LandmarkModel, load_model
 from stereoface.landmarks.stereo import StereoFit, fit_pair
-from stereoface.threads import one_blas_thread
+from stereoface.threads import each_view, one_blas_thread
 from stereoface.uncertainty.error_model import shipped_errors
 from stereoface.uncertainty.influences import Levels
 from stereoface.uncertainty.pair_budget import advice
@@ -94,7 +94,6 @@ def check_images(images: tuple[Grey, Grey], rig: Rig) -> None:
 
 def fitted_face(fit: StereoFit, images: tuple[Grey, Grey], rig: Rig, model_id: str) -> Face:
     """For callers that run the fit themselves, as a tracker does."""
-    blocks_mm2 = fit.covariance_mm2.reshape(POINT_COUNT, 3, POINT_COUNT, 3)
     return Face(
         fit.mask_mm,
         fit.points_px,
@@ -103,7 +102,7 @@ def fitted_face(fit: StereoFit, images: tuple[Grey, Grey], rig: Rig, model_id: s
         rig,
         model_id,
         _qualities(images, fit.points_px),
-        np.einsum("kikj->kij", blocks_mm2).copy(),
+        fit.covariances_mm2,
     )
 
 
@@ -115,7 +114,7 @@ def face_region(points_px: Array) -> FaceRegion:
 
 
 def _qualities(images: tuple[Grey, Grey], points_px: Array) -> tuple[Quality, ...]:
-    return tuple(map(shipped_estimator(), images, map(face_region, points_px)))
+    return tuple(each_view(shipped_estimator(), images, list(map(face_region, points_px))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,8 @@ from stereoface.imaging.reading import read_grey
 from stereoface.landmarks import curriculum, matching
 from stereoface.landmarks.mask_model import MATCH_STEPS_MM, build_mask_model
 from stereoface.landmarks.model import LandmarkModel
-from stereoface.landmarks.pyramid import Pyramid
-from stereoface.landmarks.view_model import MeanFace
+from stereoface.landmarks.pyramid import pyramid_of
+from stereoface.landmarks.mean_face import MeanFace
 from stereoface.landmarks.view_training import Pictures
 from stereoface.progress import Progress, silent
 from stereoface.simulation import london
@@ -124,7 +124,7 @@ def _draw(syllabus: Syllabus, seeds: range, progress: Progress) -> Pictures:
         lessons += some
         progress("Drawing pictures", done, len(shares))
     return Pictures(
-        [Pyramid(lesson.image) for lesson in lessons],
+        [pyramid_of(lesson.image) for lesson in lessons],
         np.stack([lesson.points_px for lesson in lessons]),
         np.array([lesson.is_face for lesson in lessons]),
     )

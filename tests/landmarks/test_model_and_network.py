@@ -5,34 +5,54 @@ import pytest
 
 from stereoface.errors import StereofaceError
 from stereoface.files import SHIPPED_MODELS, save_arrays
+from stereoface.geometry.scheme import MIRRORED
+from stereoface.landmarks.descriptors import mirror
 from stereoface.landmarks.model import SHIPPED_LANDMARK_MODEL, load_model, save_model
-from stereoface.landmarks.network import Network, untrained_network
-from stereoface.landmarks.pyramid import Pyramid
+from stereoface.landmarks.network import Network, run, untrained_network
+from stereoface.landmarks.pyramid import pyramid_of
+from stereoface.landmarks.view_model import describe_all
 
 
 def test_the_gradient_is_the_derivative():
     rng = np.random.default_rng(0)
-    weights = untrained_network(rng, 4, 5, 6, 3, 7).weights
+    weights = untrained_network(rng, 4, 5, 6, 3, 7)._asdict()
     weights = {name: rng.normal(0, 0.5, weight.shape) for name, weight in weights.items()}
     inputs, by_output = (
         (rng.normal(size=(4, 9, 5)), rng.normal(size=(9, 6))),
         rng.normal(size=(9, 4, 3)),
     )
     network = Network(**weights)
-    for name, gradient in network.gradient(network.run(*inputs), by_output).weights.items():
+    for name, gradient in network.gradient(run(network, *inputs), by_output)._asdict().items():
         nudge = rng.normal(0, 1e-7, gradient.shape)
         nudged = Network(**weights | {name: weights[name] + nudge})
-        change = np.sum((nudged.run(*inputs).output - network.run(*inputs).output) * by_output)
+        change = np.sum((run(nudged, *inputs).output - run(network, *inputs).output) * by_output)
         assert change == pytest.approx(np.sum(gradient * nudge), rel=1e-4), name
 
 
+def test_a_shape_gets_the_same_answer_alone_and_in_a_batch(model, capture):
+    views, pyramid = model.views, pyramid_of(capture.images[0])
+    starts_px = capture.points_px[0] + np.arange(9)[:, None, None]
+    together_px, _ = views.middle.improve(views.mean, pyramid, starts_px)
+    (alone_px,), _ = views.middle.improve(views.mean, pyramid, starts_px[-1:])
+    np.testing.assert_allclose(alone_px, together_px[-1], atol=1e-3)
+
+
+def test_mirrored_descriptors_are_those_of_the_mirrored_shape(model, capture):
+    both_px = np.stack([capture.points_px[0], capture.points_px[0, MIRRORED]])
+    frames, pyramids = model.views.mean.frames(both_px), [pyramid_of(capture.images[0])] * 2
+    described = describe_all(pyramids, both_px, frames, model.views.fine.steps_mm)
+    derived = described * np.float32([[1], [0]])
+    mirror(derived, 0, 1)
+    np.testing.assert_allclose(derived, described, atol=0.05)
+
+
 def test_the_aam_alone_pulls_a_displaced_shape_back(model, capture):
-    views, pyramids = model.views, [Pyramid(capture.images[0])]
-    true_px = capture.points_px[:1]
+    views, pyramid = model.views, pyramid_of(capture.images[0])
+    true_px = capture.points_px[0]
     points_px = true_px + np.array([4, -4])
     for _ in range(8):
-        points_px = views.aam.improve(views.mean, pyramids, points_px)
-    assert np.linalg.norm((points_px - true_px)[0, 13:].mean(axis=0)) < 3
+        points_px = views.aam.improve(views.mean, pyramid, points_px)
+    assert np.linalg.norm((points_px - true_px)[13:].mean(axis=0)) < 3
 
 
 def test_a_saved_model_is_the_same_model(model, tmp_path):

@@ -34,7 +34,7 @@ def test_the_mask_is_the_true_one(model, rig, capture):
     assert np.abs(fit.epipolar_px[scheme.INNER]).mean() < 0.6
     assert fit.fit_quality.min() > 0.7
     assert fit.relief > 0.7
-    assert np.linalg.eigvalsh(fit.covariance_mm2).min() > 0
+    assert np.linalg.eigvalsh(fit.covariances_mm2).min() > 0
 
 
 @pytest.mark.parametrize(
