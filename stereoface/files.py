@@ -6,7 +6,7 @@ import shutil
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
@@ -99,6 +99,9 @@ def require_writable(path: Path) -> None:
     trial.unlink()
 
 
+Upgrade = Callable[[dict[str, Array]], dict[str, Array]]
+
+
 def save_arrays(path: Path, kind: str, version: int, arrays: Mapping[str, Array]) -> None:
     """Write an .npz that says what it is and in which version of that format."""
     buffer = io.BytesIO()
@@ -106,8 +109,13 @@ def save_arrays(path: Path, kind: str, version: int, arrays: Mapping[str, Array]
     write_whole(path, buffer.getvalue())
 
 
-def load_arrays(path: Path, kind: str, version: int) -> dict[str, Array]:
-    """Read what `save_arrays` wrote, half precision as single. Nothing in the file is run."""
+def load_arrays(
+    path: Path, kind: str, version: int, upgrades: Mapping[int, Upgrade] | None = None
+) -> dict[str, Array]:
+    """Read what `save_arrays` wrote, half precision as single. Nothing in the file is run.
+
+    `upgrades` take each earlier version to the next.
+    """
     try:
         check_file(path)
         with np.lib.npyio.NpzFile(path.open("rb"), own_fid=True) as archive:
@@ -119,6 +127,9 @@ def load_arrays(path: Path, kind: str, version: int) -> dict[str, Array]:
     if str(arrays.pop("format", "")) != kind:
         raise StereofaceError("bad_model", f"{path}: not a {kind}")
     found = str(arrays.pop("version", "unknown"))
+    for earlier, upgrade in sorted((upgrades or {}).items()):
+        if found == str(earlier):
+            arrays, found = upgrade(arrays), str(earlier + 1)
     if found != str(version):
         raise StereofaceError(
             "bad_model", f"{path}: a {kind} of version {found}; this release reads {version}"

@@ -67,8 +67,7 @@ def run(name: str, images: ImageSet, settings: dict) -> dict:
             json.dumps(job, default=lambda v: str(v) if isinstance(v, Path) else v.tolist())
         )
         command = [python_of(name), Path(__file__).with_name("runner.py"), name, job_file, out_file]
-        threads = {"OPENBLAS_NUM_THREADS": "1"} if name == "stereoface" else {}  # as its CLI does
-        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | threads)
+        done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stderr)
         return json.loads(out_file.read_text())

@@ -18,7 +18,7 @@ from stereoface.recognition.tails import Tail
 from stereoface.recognition.verification import Cues, Describer, Verifier
 from stereoface.uncertainty.error_model import shipped_errors
 
-_IMPORTANCE = np.array([0.7, 0.6, 1.0])  # of shape, features and skin
+_IMPORTANCE = np.array([0.7, 0.4, 1.0])  # of shape, features and skin
 # The shares of strangers who pass each cue alone. The bound owes nothing to these: they are for
 # whoever has a member's skin on another skull.
 _SHAPE_SHARE_IN_STEP, _SHAPE_SHARE_OUT_OF_STEP = 0.0003, 0.15

@@ -14,11 +14,13 @@ MATCH_STEPS_MM = np.array([1.8, 1.0, 0.6])
 _UNMODELLED_MM = 0.8  # what the head model's modes leave out of real faces
 _WIDER = 1.8  # than the head model, so that the prior leaves an unusual face its shape
 _FREE_MM = 100.0
+_EXPRESSION_DEVIATION = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class MaskModel:
     mean_mm: Array  # (58, 3), centred, in the head's frame
+    expressions_mm: Array  # (modes, 58, 3), each at its fullest
     face_precision: Array  # (174, 174), free of pose and size
     sheet_precision: Array  # the same for a picture of a face on a flat or bent sheet
     view_precision: Array  # (116, 116), of a view's errors divided by those that it expects
@@ -33,9 +35,10 @@ class MaskModel:
 
 
 def build_mask_model(
-    mean_mm: Array, modes_mm: Array, axes: Array, heights_mm: Array, scaled_errors: Array
+    mean_mm: Array, identities_mm: Array, expressions_mm: Array, axes: Array, heights_mm: Array, scaled_errors: Array
 ) -> MaskModel:
     """`scaled_errors` (N, 58, 2) come from fits to faces that the view model has not seen."""
+    modes_mm = np.r_[identities_mm, _EXPRESSION_DEVIATION * expressions_mm]
     heights = heights_mm / MATCH_STEPS_MM[:, None, None, None]
     by_v, by_u = np.gradient(heights, axis=(2, 3))
     normals = np.stack([-by_u, -by_v, np.ones_like(by_u)], axis=2)
@@ -44,6 +47,7 @@ def build_mask_model(
     flat = (*heights.shape[:2], SIDE * SIDE)
     return MaskModel(
         mean_mm=mean_mm,
+        expressions_mm=expressions_mm,
         face_precision=_precision(mean_mm, _WIDER * modes_mm),
         sheet_precision=_precision(mean_mm * [1, 1, 0], _sheet_modes(mean_mm, _WIDER * modes_mm)),
         view_precision=_view_precision(scaled_errors),

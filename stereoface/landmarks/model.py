@@ -17,8 +17,8 @@ from stereoface.landmarks.network import Network
 from stereoface.landmarks.view_model import STAGE_NAMES, AppearanceModel, Stage, ViewModel
 from stereoface.landmarks.warming import warm_up
 
-_FORMAT = "stereoface landmark model", 1
-_FITTER_VERSION = b"1"  # raise it when the same model would give other masks
+_FORMAT = "stereoface landmark model", 2
+_FITTER_VERSION = b"2"  # raise it when the same model would give other masks
 _HALVED_ABOVE = 40_000  # weights; the small arrays include precisions, which need every digit
 SHIPPED_LANDMARK_MODEL = SHIPPED_MODELS / "landmarks.npz"
 
@@ -57,7 +57,7 @@ def _shipped() -> LandmarkModel:
 
 
 def _read(path: Path) -> LandmarkModel:
-    arrays = load_arrays(path, *_FORMAT)
+    arrays = load_arrays(path, *_FORMAT, {1: _with_expressions})
 
     def part(kind: Any, name: str) -> Any:
         return kind(**{field: arrays[f"{name}.{field}"] for field in kind.__annotations__})
@@ -75,6 +75,11 @@ def _read(path: Path) -> LandmarkModel:
         )
     except KeyError as error:
         raise StereofaceError("bad_model", f"{path}: the array {error} is missing") from error
+
+
+def _with_expressions(arrays: dict[str, Array]) -> dict[str, Array]:
+    """Version 1 had none. Every model has the shipped one's 3D prior, so it takes those."""
+    return arrays | {"mask.expressions_mm": _shipped().mask.expressions_mm}
 
 
 def _flattened(name: str, part: Any) -> dict[str, Array]:

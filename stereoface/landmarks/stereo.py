@@ -15,6 +15,7 @@ from stereoface.geometry.rig import Rig
 from stereoface.geometry.triangulation import triangulate
 from stereoface.landmarks.fusion import Fused, consensus_px, fuse
 from stereoface.landmarks.model import LandmarkModel
+from stereoface.landmarks.out_of_step import false_depth_mm
 from stereoface.landmarks.pairing import sightings
 from stereoface.landmarks.pyramid import Pyramid, pyramid_of
 from stereoface.landmarks.single import ViewFit, follow, polish
@@ -30,6 +31,7 @@ _VIEWS = "first", "second"
 class StereoFit:
     points_px: Array  # (2, 58, 2)
     mask_mm: Array  # (58, 3)
+    false_depth_mm: Array  # (58, 3), the part of it that movement between the exposures explains
     fit_quality: Array  # (2,), from 1 for a perfect fit to 0 for no face
     epipolar_px: Array  # (58,), the second view's signed distance from the epipolar line
     covariances_mm2: Array  # (58, 3, 3), of each point, from the fit alone
@@ -108,6 +110,7 @@ def _measure(
     return StereoFit(
         points_px=fused.points_px,
         mask_mm=fused.mask_mm,
+        false_depth_mm=false_depth_mm(model.mask, start, fused.mask_mm, fused.epipolar_px),
         fit_quality=np.array([view.quality for view in views]),
         epipolar_px=fused.epipolar_px,
         covariances_mm2=fused.covariances_mm2,

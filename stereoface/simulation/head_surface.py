@@ -9,14 +9,13 @@ from stereoface.simulation.raster import rasterise, vertex_normals
 
 _NORMAL_RADIUS_MM = 7.0
 _MAX_TILT_DEG = 45.0  # a patch must face both cameras, even on the jaw's underside
-_EXPRESSION_DEVIATION = 0.25
 
 
-def mask_statistics(model: HeadModel) -> tuple[Array, Array]:
-    """The centred mean mask (58, 3), and modes (M, 58, 3) for weights from N(0, 1)."""
+def mask_statistics(model: HeadModel) -> tuple[Array, Array, Array]:
+    """The centred mean mask (58, 3), and its modes (M, 58, 3) of identity and of expression."""
     mean_mm = model.landmarks_mm(model.vertices_mm).astype(np.float64)
-    modes_mm = np.concatenate([model.identity_mm, _EXPRESSION_DEVIATION * model.expression_mm])
-    return mean_mm - mean_mm.mean(axis=0), model.landmarks_mm(modes_mm)
+    identities_mm, expressions_mm = map(model.landmarks_mm, (model.identity_mm, model.expression_mm))
+    return mean_mm - mean_mm.mean(axis=0), identities_mm, expressions_mm
 
 
 def surface_patches(model: HeadModel, steps_mm: Array, side: int) -> tuple[Array, Array]:

@@ -25,7 +25,7 @@ from stereoface.landmarks.stereo import StereoFit, fit_pair
 from stereoface.threads import each_view, one_blas_thread
 from stereoface.uncertainty.error_model import shipped_errors
 from stereoface.uncertainty.influences import Levels
-from stereoface.uncertainty.pair_budget import advice
+from stereoface.uncertainty.pair_budget import advice, is_blurred
 from stereoface.uncertainty.propagation import (
     MaskUncertainty,
     annotated_uncertainty,
@@ -94,14 +94,17 @@ def check_images(images: tuple[Grey, Grey], rig: Rig) -> None:
 
 def fitted_face(fit: StereoFit, images: tuple[Grey, Grey], rig: Rig, model_id: str) -> Face:
     """For callers that run the fit themselves, as a tracker does."""
+    quality = _qualities(images, fit.points_px)
+    # Blur makes the views slip too, and would pass for cameras out of step.
+    blurred = is_blurred(Levels.of(quality, shipped_errors().usual))
     return Face(
-        fit.mask_mm,
+        fit.mask_mm if blurred else fit.mask_mm - fit.false_depth_mm,
         fit.points_px,
         fit.epipolar_px,
         fit.fit_quality,
         rig,
         model_id,
-        _qualities(images, fit.points_px),
+        quality,
         fit.covariances_mm2,
     )
 

@@ -49,7 +49,7 @@ def train_on_open_data(
     skins = np.stack([registration.skin(each) for each in portraits])
     kept_back = np.arange(len(portraits)) % 10 == 5
     head = learn_head_model(kit, registration, skins[~kept_back])
-    mean_mm, modes_mm = mask_statistics(head)
+    mean_mm, identities_mm, expressions_mm = mask_statistics(head)
     mean = MeanFace((mean_mm + mean_mm[scheme.MIRRORED] * [-1, 1, 1])[:, :2] / 2)
 
     def pictures(people: Array, seeds: range) -> Pictures:
@@ -68,7 +68,8 @@ def train_on_open_data(
     unseen = pictures(kept_back, _seeds(_UNSEEN_SEEDS, effort, 2 * _FIRST_SEED))
     patches = surface_patches(head, MATCH_STEPS_MM, matching.SIDE)
     errors = curriculum.scaled_errors(views, unseen)
-    return LandmarkModel(views, build_mask_model(mean_mm, modes_mm, *patches, errors)), head
+    mask = build_mask_model(mean_mm, identities_mm, expressions_mm, *patches, errors)
+    return LandmarkModel(views, mask), head
 
 
 def train_on_annotations(

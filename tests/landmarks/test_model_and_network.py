@@ -60,6 +60,14 @@ def test_a_saved_model_is_the_same_model(model, tmp_path):
     assert load_model(tmp_path / "copy.npz").id == model.id
 
 
+def test_a_model_of_version_1_opens_whole(model, tmp_path):
+    arrays = dict(np.load(SHIPPED_LANDMARK_MODEL)) | {"version": 1}
+    del arrays["mask.expressions_mm"]
+    np.savez(tmp_path / "old.npz", **arrays)
+    save_model(tmp_path / "again.npz", load_model(tmp_path / "old.npz"))
+    assert load_model(tmp_path / "again.npz").id == model.id
+
+
 def test_the_shipped_models_stay_under_40_mb():
     assert sum(path.stat().st_size for path in SHIPPED_MODELS.iterdir()) < 40e6
 
