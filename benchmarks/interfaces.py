@@ -2,7 +2,7 @@
 
     python benchmarks/interfaces.py FOLDER [WORD...]
 
-FOLDER keeps the inputs (1.5 GB) between runs, and with them what a "first time" has worked out.
+FOLDER keeps the inputs (3 GB) between runs, and with them what a "first time" has worked out.
 Words choose the rows whose names hold them.
 """
 
@@ -42,6 +42,9 @@ ROWS = [
     ("init", "init out/site --rig samples/rig.yaml", None),
     ("enroll: 1 pair into 4, 1,170 people", "enroll small one --name p000",
      "enroll large one --name p000"),
+    ("enroll: 12, 351 pairs into a new site", "enroll out/new samples/faces",
+     "enroll out/new cohort/faces"),
+    ("characterize: 12, 1,170 people", "characterize dozen", "characterize twice"),
     ("identify: 1 pair among 4, 1,170 people", "identify small one", "identify large one"),
     ("identify: 300 pairs among 4, 1,170 people", "identify small many", "identify large many"),
     *((f"identify --classifier poem, {which} time: 4, 1,170 people",
@@ -49,14 +52,19 @@ ROWS = [
       for which in ("first", "next")),
     ("run: 1, 300 replayed pairs, 1,170 people", "run large --camera replay:one",
      "run large --camera replay:many"),
-    ("people: 4, 1,170", "people small", "people large"),
-    ("log --verify: 4, 1,170 people", "log small --verify", "log large --verify"),
-    ("backup: 4, 1,170 people", "backup small out/a", "backup large out/a"),
     ("record: 1, 50 simulated pairs", "record out/a --camera simulated --pairs 1",
      "record out/a --camera simulated --pairs 50"),
     ("evaluate conformal: 10, 100 people of 5 crops",
      "evaluate conformal few-crops --gallery 3 --classifier poem",
      "evaluate conformal crops --gallery 3 --classifier poem"),
+    ("evaluate door: 4, 117 people",
+     *(f"evaluate door {f}/faces --rig {f}/rig.yaml --report out/a.html"
+       for f in ("samples", "cohort"))),
+    ("evaluate stereo: 4, 40 people",
+     *(f"evaluate stereo cohort/faces --rig cohort/rig.yaml --people {n} --no-angles"
+       " --report out/a.html" for n in (4, 40))),
+    ("train: 24, 702 annotated images",
+     "train few-annotated --out out/a.npz", "train cohort/faces --out out/a.npz"),
     ("compare: 1, 1,170 results", "compare one.jsonl one.jsonl", "compare many.jsonl many.jsonl"),
     ("API calibrate: 12 pairs", API + "s.calibrate('samples/board', 'chessboard:9x6:18')", None),
     ("API measure: 1, 300 pairs", API + "[*s.measure('one', 'samples/rig.yaml')]",
@@ -86,6 +94,10 @@ def timed(call: str | None) -> str:
         return ""
     shutil.rmtree("out", ignore_errors=True)
     Path("out").mkdir()
+    if "out/new" in call:
+        rig = call.split()[-1].replace("faces", "rig.yaml")
+        init = [sys.executable, "-m", "stereoface", "init", "out/new", "--rig", rig]
+        subprocess.run(init, check=True, capture_output=True)
     arguments = ["-c", call] if call.startswith(API) else ["-m", "stereoface", *call.split()]
     environment = {k: v for k, v in os.environ.items() if not k.endswith(UNUSUAL_VARIABLES)}
     started = time.perf_counter()
@@ -112,9 +124,17 @@ def make_inputs() -> None:
         "boards": lambda out: stereoface.simulate(
             out, stereoface.Cohort(people=0, boards=BOARDS, seed=77, jpeg_quality=90)
         ),
+        "cohort": lambda out: stereoface.simulate(
+            out, stereoface.Cohort(people=117, seed=78, jpeg_quality=90, asf=True)
+        ),
+        "few-annotated": lambda out: [
+            shutil.copytree(f"cohort/faces/p00{n}", out / str(n)) for n in range(4)
+        ],
         "huge": _enlarged,
         "small": lambda out: _site(out, 4),
         "large": lambda out: _site(out, PEOPLE),
+        "dozen": lambda out: _site(out, 12, captures_each=2),
+        "twice": lambda out: _site(out, PEOPLE, captures_each=2),
         "few-crops": lambda out: _crops(out, 10),
         "crops": lambda out: _crops(out, CROP_PEOPLE),
         "one.jsonl": lambda out: _results(out, 1),
@@ -162,7 +182,7 @@ def _enlarged(out: Path) -> None:
     write_rig(out / "rig.yaml", type(rig)(first, second, image.shape[::-1]))
 
 
-def _site(out: Path, people: int) -> None:
+def _site(out: Path, people: int, captures_each: int = 1) -> None:
     """The samples' people, then others who have their pictures but masks of their own."""
     import numpy as np
 
@@ -173,11 +193,12 @@ def _site(out: Path, people: int) -> None:
     stereoface.enroll(out, Path("samples").glob("faces/*/[01]_upper.jpg"))
     random = np.random.default_rng(0)
     with Site(out) as site, site.transaction():
-        captures = [site.capture(ids[0]) for ids in site.capture_ids().values()][1:]
+        samples = [list(map(site.capture, ids)) for ids in site.capture_ids().values()][1:]
         for number in range(4, people):
-            like = captures[number % len(captures)]
-            mask_mm = like.mask_mm + random.normal(0, 1.5, like.mask_mm.shape)
-            site.add_capture(f"p{number:04}", replace(like, digest=str(number), mask_mm=mask_mm))
+            own_mm = random.normal(0, 1.5, (58, 3))
+            for take, like in enumerate(samples[number % len(samples)][:captures_each]):
+                capture = replace(like, digest=f"{number} {take}", mask_mm=like.mask_mm + own_mm)
+                site.add_capture(f"p{number:04}", capture)
 
 
 def _crops(out: Path, people: int) -> None:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 
@@ -58,6 +58,12 @@ def read_text(
 
 
 def write_whole(path: Path, content: bytes, named: Path | None = None) -> None:
+    with writing_whole(path, named) as file:
+        file.write(content)
+
+
+@contextmanager
+def writing_whole(path: Path, named: Path | None = None) -> Iterator[BinaryIO]:
     """Replace `path` in one step, so that a failure leaves what was there.
 
     A link to the file stays one, and the file keeps its permissions.
@@ -70,7 +76,7 @@ def write_whole(path: Path, content: bytes, named: Path | None = None) -> None:
             with draft.open("wb") as file:
                 with suppress(OSError):  # a new file, or a disk without permissions
                     shutil.copymode(target, draft)
-                file.write(content)
+                yield file
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

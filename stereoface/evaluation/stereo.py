@@ -17,7 +17,7 @@ from stereoface.evaluation.stereo_cohort import (
     stored_sitters,
 )
 from stereoface.evaluation.stereo_protocols import ProtocolResult, run_protocols
-from stereoface.files import write_whole
+from stereoface.files import writing_whole
 from stereoface.geometry.rig import Rig
 from stereoface.imaging.pairs import Failure
 from stereoface.landmarks.model import load_model, save_model
@@ -25,6 +25,7 @@ from stereoface.simulation.rigs import paper_rig
 from stereoface.workflows.batches import run_batch
 from stereoface.workflows.observing import processes_for
 from stereoface.workflows.options import DEFAULTS, Options, PathLike, Paths, optional_path
+from stereoface.workflows.records import spreadsheet_text
 from stereoface.workflows.sites import as_rig
 
 PAPER_PEOPLE = 117
@@ -88,26 +89,24 @@ def evaluate_stereo(
 
 def write_scores(path: Path, experiment: StereoExperiment) -> None:
     """A row per trial, with a column of scores for each enrolled person."""
-    text = io.StringIO()
-    table, names = csv.writer(text), list(map(_as_text, experiment.protocols[0].names))
+    names = list(map(spreadsheet_text, experiment.protocols[0].names))
     columns = "protocol", "score", "person", "influence", "level", "views", "outcome", "basic", "u"
-    table.writerow([*columns, *names])
-    for result in experiment.protocols:
-        for trial in result.trials:
-            condition = trial.condition
-            views = "+".join(("first", "second")[view] for view in condition.views)
-            numbers = [] if trial.scores is None else [trial.u, *trial.scores.tolist()]
-            cells = [f"{number:.5g}" for number in numbers] or [""] * (1 + len(names))
-            what = names[trial.person], condition.influence, condition.level, views
-            table.writerow(
-                [result.protocol, result.score, *what, trial.outcome, trial.basic, *cells]
-            )
-    write_whole(path, text.getvalue().encode(errors="backslashreplace"))
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{name}" if name.startswith(tuple("=+-@\t\r")) else name
+    with (
+        writing_whole(path) as file,
+        io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="") as text,
+    ):
+        table = csv.writer(text)
+        table.writerow([*columns, *names])
+        for result in experiment.protocols:
+            for trial in result.trials:
+                condition, seen = trial.condition, trial.seen
+                views = "+".join(("first", "second")[view] for view in condition.views)
+                numbers = [trial.u, *result.scorer(seen.mask_mm, seen.quality)] if seen else []
+                cells = [f"{number:.5g}" for number in numbers] or [""] * (1 + len(names))
+                what = names[trial.person], condition.influence, condition.level, views
+                table.writerow(
+                    [result.protocol, result.score, *what, trial.outcome, trial.basic, *cells]
+                )
 
 
 def _require_two(people: int, failures: list[Failure]) -> None:

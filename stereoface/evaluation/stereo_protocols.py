@@ -13,8 +13,8 @@ from stereoface.uncertainty.conditions import FITTING, TESTING, Condition
 from stereoface.uncertainty.error_model import ErrorModel, shipped_errors
 from stereoface.workflows.characterisation import Characterisation, shipped_characterisation
 from stereoface.workflows.characterising import LEAST_PEOPLE
-from stereoface.workflows.observing import Series
-from stereoface.workflows.shape_listing import ShapeLister
+from stereoface.workflows.observing import Observation, Series
+from stereoface.workflows.shape_listing import Scorer, ShapeLister
 from stereoface.workflows.studying import Study, study_repeats
 
 
@@ -31,7 +31,7 @@ class Trial:
     condition: Condition
     outcome: Outcome = Outcome.ABSTAINED
     basic: Outcome = Outcome.ABSTAINED  # the minimum-score classifier's
-    scores: Array | None = None  # against everyone; None if the pair was refused
+    seen: Observation | None = None  # None if the pair was refused
     u: float = np.nan
     margin: float = np.nan  # the lowest wrong score less the right one
     listed: int = 0
@@ -49,10 +49,11 @@ class ProtocolResult:
     study: Study | None  # None where the shipped characterisation served
     basic_threshold: float
     trials: list[Trial]
+    scorer: Scorer  # all the scores would grow as the square of the people, so none is kept
 
     @property
     def measured(self) -> list[Trial]:
-        return [trial for trial in self.trials if trial.scores is not None]
+        return [trial for trial in self.trials if trial.seen]
 
     def figures(self) -> dict[str, float]:
         """Rates are fractions of all trials, refused pairs included."""
@@ -139,7 +140,7 @@ def _run(
             condition,
             outcome=topmost if listed else Outcome.ABSTAINED,
             basic=lowest if listing.scores.min() < threshold else Outcome.ABSTAINED,
-            scores=listing.scores,
+            seen=seen,
             u=listing.scatter.u,
             margin=margin,
             listed=len(listed),
@@ -155,7 +156,7 @@ def _run(
         for condition in TESTING
     ]
     score = "tolerant" if errors else "rigid"
-    return ProtocolResult(protocol, score, names, known, study, threshold, trials)
+    return ProtocolResult(protocol, score, names, known, study, threshold, trials, lister.scorer)
 
 
 def _margin(scores: Array, person: int) -> float:

@@ -6,9 +6,9 @@ import numpy as np
 
 from stereoface.arrays import Array
 from stereoface.landmarks.descriptors import LENGTH
+from stereoface.landmarks.mean_face import MeanFace, into_frames
 from stereoface.landmarks.network import untrained_network
 from stereoface.landmarks.single import polish
-from stereoface.landmarks.mean_face import MeanFace, into_frames
 from stereoface.landmarks.view_model import Stage, ViewModel
 from stereoface.landmarks.view_training import Pictures, ViewTrainer
 from stereoface.progress import Progress, silent

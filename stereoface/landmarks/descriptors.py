@@ -30,7 +30,9 @@ def describe(
     px_per_mm = np.sqrt(abs(frame[0, 0] * frame[1, 1] - frame[0, 1] * frame[1, 0]))
     for index, step_mm in enumerate(steps_mm):
         octave, scale = octave_for(pyramid, step_mm * px_per_mm)
-        _histograms(_sample(octave, points_px, frame, scale, step_mm), described[:, shape], index * LENGTH)
+        _histograms(
+            _sample(octave, points_px, frame, scale, step_mm), described[:, shape], index * LENGTH
+        )
 
 
 @compiled
@@ -40,7 +42,9 @@ def mirror(described: Array, shape: int, mirrored: int) -> None:
         for offset in range(0, described.shape[2], LENGTH):
             for entry in range(LENGTH):
                 source = offset + _MIRRORED_ENTRIES[entry]
-                described[point, mirrored, offset + entry] = described[MIRRORED[point], shape, source]
+                described[point, mirrored, offset + entry] = described[
+                    MIRRORED[point], shape, source
+                ]
 
 
 @compiled

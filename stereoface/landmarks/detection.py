@@ -1,6 +1,7 @@
 """Where faces may be: dlib's HOG detector, on images reduced as far as the face allows."""
 
-import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,7 @@ _MAX_CANDIDATES = 8
 _FIRST_SIDE_PX, _MAX_SIDE_PX = 160, 1500
 _SMALLEST_FACE_PX, _WINDOW_PX, _EXPECTED_BOX_PX = 85, 72, 88
 QUARTER_TURNS = 0, 1, 3, 2  # the likeliest first
-_THREAD = threading.local()
+_SPARE: list[Any] = []
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def candidates(pyramid: Pyramid, search: Search, mean_mm: Array) -> Array:
         return np.empty((0, *mean_mm.shape))
     small = cv2.resize(octave, None, fx=factor, fy=factor)
     upright = np.ascontiguousarray(np.rot90(small, search.quarter_turns))
-    boxes = list(detector().run(upright, 0, _LENIENCE)[0])[:_MAX_CANDIDATES]
+    with spare_detector() as detector:
+        boxes = list(detector.run(upright, 0, _LENIENCE)[0])[:_MAX_CANDIDATES]
     shapes = np.empty((len(boxes), len(mean_mm)), complex)
     for shape, box in zip(shapes, boxes, strict=True):
         shape[:] = (mean_mm - _BOX_OFFSET_MM) @ [1, 1j] * box.width() / _BOX_MM
@@ -62,13 +64,17 @@ def _middle(image: Array) -> complex:
     return complex(image.shape[1] - 1, image.shape[0] - 1) / 2
 
 
-def detector() -> Any:
-    """dlib's frontal detector from a copy of its weights: unpacking dlib's own takes 0.3 s.
+@contextmanager
+def spare_detector() -> Iterator[Any]:
+    """One that no other thread is using, since a detector keeps the image that it is scanning.
 
-    Each thread has one, since a detector keeps the image that it is scanning.
+    It is made from a copy of dlib's frontal weights: unpacking dlib's own takes 0.3 s.
     """
-    if not hasattr(_THREAD, "detector"):
+    try:
+        detector = _SPARE.pop()
+    except IndexError:
         arrays = load_arrays(SHIPPED_MODELS / "detector.npz", "dlib frontal face detector", 1)
-        _THREAD.detector = dlib.fhog_object_detector.__new__(dlib.fhog_object_detector)
-        _THREAD.detector.__setstate__((arrays["weights"].tobytes(),))
-    return _THREAD.detector
+        detector = dlib.fhog_object_detector.__new__(dlib.fhog_object_detector)
+        detector.__setstate__((arrays["weights"].tobytes(),))
+    yield detector
+    _SPARE.append(detector)

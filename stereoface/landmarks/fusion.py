@@ -72,7 +72,9 @@ def fuse(
         spread[_POINTS, _POINTS] += 1 / certainty
         trust = _inverse(spread)
         change_mm = unmatched_mm + (trust @ gap_mm @ shared).reshape(-1, 3)
-    learnt = shared.T.reshape(POINT_COUNT, 3, -1) @ (shared.T @ trust).reshape(POINT_COUNT, 3, -1).mT
+    learnt = (
+        shared.T.reshape(POINT_COUNT, 3, -1) @ (shared.T @ trust).reshape(POINT_COUNT, 3, -1).mT
+    )
     blocks = covariance.reshape(POINT_COUNT, 3, POINT_COUNT, 3)[_POINTS, :, _POINTS] - learnt
     mask_mm = start.mask_mm + change_mm @ start.rotation.T
     points_px = rig.project(mask_mm)
@@ -119,12 +121,16 @@ def add_views(
         effect = effects[view]
         by_x, by_y = effect[point, 0, axis], effect[point, 1, axis]
         at = 3 * point + axis
-        pull[at] += by_x * weighted_misses[view, 2 * point] + by_y * weighted_misses[view, 2 * point + 1]
+        pull[at] += (
+            by_x * weighted_misses[view, 2 * point] + by_y * weighted_misses[view, 2 * point + 1]
+        )
         for k in range(len(row)):
             row[k] = by_x * view_precision[2 * point, k] + by_y * view_precision[2 * point + 1, k]
         for other in range(POINT_COUNT):
             for k in range(3):
-                shared = row[2 * other] * effect[other, 0, k] + row[2 * other + 1] * effect[other, 1, k]
+                shared = (
+                    row[2 * other] * effect[other, 0, k] + row[2 * other + 1] * effect[other, 1, k]
+                )
                 precision[at, 3 * other + k] += shared
 
 

@@ -35,7 +35,12 @@ class MaskModel:
 
 
 def build_mask_model(
-    mean_mm: Array, identities_mm: Array, expressions_mm: Array, axes: Array, heights_mm: Array, scaled_errors: Array
+    mean_mm: Array,
+    identities_mm: Array,
+    expressions_mm: Array,
+    axes: Array,
+    heights_mm: Array,
+    scaled_errors: Array,
 ) -> MaskModel:
     """`scaled_errors` (N, 58, 2) come from fits to faces that the view model has not seen."""
     modes_mm = np.r_[identities_mm, _EXPRESSION_DEVIATION * expressions_mm]

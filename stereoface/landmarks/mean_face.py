@@ -42,7 +42,12 @@ def departures_mm(mean_mm: Array, points_px: Array, frames: Array) -> Array:
     """What is left of shapes (B, 58, 2) in their frames when the mean is taken away."""
     left_mm = np.empty(points_px.shape)
     for shape, point in np.ndindex(points_px.shape[:2]):
-        a, b, c, d = frames[shape, 0, 0], frames[shape, 0, 1], frames[shape, 1, 0], frames[shape, 1, 1]
+        a, b, c, d = (
+            frames[shape, 0, 0],
+            frames[shape, 0, 1],
+            frames[shape, 1, 0],
+            frames[shape, 1, 1],
+        )
         x = (points_px[shape, point, 0] - frames[shape, 0, 2]) / (a * d - b * c)
         y = (points_px[shape, point, 1] - frames[shape, 1, 2]) / (a * d - b * c)
         left_mm[shape, point, 0] = d * x - b * y - mean_mm[point, 0]

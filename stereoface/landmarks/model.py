@@ -46,9 +46,7 @@ def save_model(path: Path, model: LandmarkModel) -> None:
 
 def load_model(path: Path | None = None) -> LandmarkModel:
     """The model in `path`, or the shipped one, ready to fit."""
-    model = _shipped() if path is None else _read(Path(path))
-    warm_up(model.views)
-    return model
+    return _shipped() if path is None else _read(Path(path))
 
 
 @cache
@@ -66,7 +64,7 @@ def _read(path: Path) -> LandmarkModel:
         stages = {
             name: Stage(arrays[f"{name}.steps_mm"], part(Network, name)) for name in STAGE_NAMES
         }
-        return LandmarkModel(
+        model = LandmarkModel(
             views=ViewModel(
                 mean=part(MeanFace, "mean"), aam=part(AppearanceModel, "aam"), **stages
             ),
@@ -75,6 +73,10 @@ def _read(path: Path) -> LandmarkModel:
         )
     except KeyError as error:
         raise StereofaceError("bad_model", f"{path}: the array {error} is missing") from error
+    if not all(stage.fits(model.views.mean) for stage in stages.values()):
+        raise StereofaceError("bad_model", f"{path}: its networks' sizes do not fit together")
+    warm_up(model.views, model.mask)
+    return model
 
 
 def _with_expressions(arrays: dict[str, Array]) -> dict[str, Array]:

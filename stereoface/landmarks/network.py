@@ -13,6 +13,14 @@ from stereoface.compiled import compiled
 
 OUTPUTS = 3  # for each point: the move in x and y, and the log of the error that will remain
 _FEW_ROWS = 4  # up to here, BLAS spends longer packing the weights than multiplying
+_STARTING_GAINS = {
+    "to_local": 0.7,
+    "local_to_first": 1.0,
+    "shape_to_first": 0.5,
+    "first_to_second": 1.0,
+    "local_to_output": 0.1,
+    "second_to_output": 0.1,
+}
 
 
 class Activity(NamedTuple):
@@ -127,27 +135,32 @@ def _add_product(sums: Array, inputs: Array, weights: Array) -> None:
                     sums[row, unit] += value * weights[source, unit]
 
 
-def untrained_network(
-    rng: np.random.Generator,
-    points: int,
-    features: int,
-    shape_features: int,
-    local_units: int,
-    shared_units: int,
-) -> Network:
-    def drawn(*size: int, gain: float = 1.0) -> Array:
-        return rng.standard_normal(size, np.float32) * np.float32(gain / np.sqrt(size[-2]))
+def layer_shapes(
+    points: int, features: int, shape_features: int, local_units: int, shared_units: int
+) -> list[tuple[int, ...]]:
+    """In the order of `Network`'s fields."""
+    return [
+        (points, features, local_units),
+        (points, 1, local_units),
+        (points * local_units, shared_units),
+        (shape_features, shared_units),
+        (shared_units,),
+        (shared_units, shared_units),
+        (shared_units,),
+        (points, local_units, OUTPUTS),
+        (shared_units, points * OUTPUTS),
+        (shape_features, points * OUTPUTS),
+        (points * OUTPUTS,),
+    ]
 
-    return Network(
-        to_local=drawn(points, features, local_units, gain=0.7),
-        local_bias=np.zeros((points, 1, local_units), np.float32),
-        local_to_first=drawn(points * local_units, shared_units),
-        shape_to_first=drawn(shape_features, shared_units, gain=0.5),
-        first_bias=np.zeros(shared_units, np.float32),
-        first_to_second=drawn(shared_units, shared_units),
-        second_bias=np.zeros(shared_units, np.float32),
-        local_to_output=drawn(points, local_units, OUTPUTS, gain=0.1),
-        second_to_output=drawn(shared_units, points * OUTPUTS, gain=0.1),
-        shape_to_output=drawn(shape_features, points * OUTPUTS, gain=0.0),
-        output_bias=np.zeros(points * OUTPUTS, np.float32),
-    )
+
+def untrained_network(rng: np.random.Generator, *sizes: int) -> Network:
+    """`sizes` are those of `layer_shapes`."""
+
+    def drawn(name: str, shape: tuple[int, ...]) -> Array:
+        if name not in _STARTING_GAINS:
+            return np.zeros(shape, np.float32)
+        gain = np.float32(_STARTING_GAINS[name] / np.sqrt(shape[-2]))
+        return rng.standard_normal(shape, np.float32) * gain
+
+    return Network(*map(drawn, Network._fields, layer_shapes(*sizes)))

@@ -9,9 +9,9 @@ from stereoface.arrays import Array, Grey
 from stereoface.errors import StereofaceError
 from stereoface.geometry import scheme
 from stereoface.landmarks.detection import QUARTER_TURNS, Search, candidates, scales
+from stereoface.landmarks.mean_face import into_frames, out_of_frames
 from stereoface.landmarks.model import LandmarkModel
 from stereoface.landmarks.pyramid import Pyramid, pyramid_of
-from stereoface.landmarks.mean_face import into_frames, out_of_frames
 from stereoface.landmarks.view_model import ViewModel
 from stereoface.threads import one_blas_thread
 

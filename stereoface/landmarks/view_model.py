@@ -12,7 +12,7 @@ from stereoface.compiled import compiled
 from stereoface.geometry.scheme import MIRRORED
 from stereoface.landmarks.descriptors import LENGTH, describe, mirror
 from stereoface.landmarks.mean_face import MeanFace, into_frames, out_of_frames, shape_features
-from stereoface.landmarks.network import Network, run
+from stereoface.landmarks.network import Network, layer_shapes, run
 from stereoface.landmarks.pyramid import Pyramid
 
 STAGE_NAMES = "coarse", "middle", "fine"
@@ -35,6 +35,12 @@ class Stage:
     steps_mm: Array
     network: Network
 
+    def fits(self, mean: MeanFace) -> bool:
+        """Whether every layer has the size that the others imply. Compiled code does not check."""
+        network, inputs = self.network, (len(self.steps_mm) * LENGTH, mean.points_mm.size + 2)
+        units = network.local_bias.shape[-1], network.first_bias.size
+        return [weight.shape for weight in network] == layer_shapes(len(MIRRORED), *inputs, *units)
+
     def improve(
         self, mean: MeanFace, pyramid: Pyramid, points_px: Array, mirrored: bool = False
     ) -> tuple[Array, Array]:
@@ -47,7 +53,9 @@ class Stage:
             points_px = np.concatenate([points_px, points_px[:, MIRRORED]])
         points_px = np.ascontiguousarray(points_px)
         frames, unit_mm = mean.frames(points_px), self.steps_mm[0]
-        output = _look(self.network, self.steps_mm, mean.points_mm, pyramid, points_px, frames, count)
+        output = _look(
+            self.network, self.steps_mm, mean.points_mm, pyramid, points_px, frames, count
+        )
         points_px = points_px + out_of_frames(output[..., :2], frames * unit_mm)
         errors_mm = np.exp(output[..., 2]) * unit_mm
         if mirrored:

@@ -11,8 +11,14 @@ from stereoface.arrays import Array
 from stereoface.geometry import scheme
 from stereoface.geometry.modes import principal_modes, procrustes, similarity, transformed
 from stereoface.landmarks.descent import Batch, descend
+from stereoface.landmarks.mean_face import (
+    MeanFace,
+    departures_mm,
+    into_frames,
+    out_of_frames,
+    shape_features,
+)
 from stereoface.landmarks.pyramid import Pyramid
-from stereoface.landmarks.mean_face import MeanFace, departures_mm, into_frames, out_of_frames, shape_features
 from stereoface.landmarks.view_model import AppearanceModel, Stage, describe_all
 from stereoface.progress import Progress
 

@@ -1,6 +1,6 @@
 """The classification list of Betta et al. (eq. 7-10). It is a report, never a lock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,12 +63,15 @@ class Roc:
     far: Array
 
     @classmethod
-    def of(cls, genuine_probabilities: Array, impostor_probabilities: Array) -> "Roc":
+    def of(cls, trials: Iterable[tuple[Array, int]]) -> "Roc":
+        """Each trial is every class's probability, and which class is the right one."""
         thresholds = np.union1d(np.geomspace(1e-6, 0.99, 240), [PAPER_THRESHOLD])
-        tar, far = (
-            1 - np.searchsorted(np.sort(each), thresholds, side="right") / len(each)
-            for each in (genuine_probabilities, impostor_probabilities)
-        )
+        counts = np.zeros((2, len(thresholds) + 1))
+        for likelihoods, right in trials:
+            passed = np.searchsorted(thresholds, likelihoods)
+            counts[0, passed[right]] += 1
+            counts[1] += np.bincount(np.delete(passed, right), minlength=counts.shape[1])
+        tar, far = 1 - counts.cumsum(axis=1)[:, :-1] / counts.sum(axis=1, keepdims=True)
         return cls(thresholds, tar, far)
 
     @property

@@ -72,8 +72,10 @@ class Describer:
         """Signed bytes: both skin maps, then the signature."""
         signature, maps = each_view(
             call,
-            [partial(self.signature.signature, face_views(images, points_px)),
-            partial(self.skin.maps, images, points_px)],
+            [
+                partial(self.signature.signature, face_views(images, points_px)),
+                partial(self.skin.maps, images, points_px),
+            ],
         )
         return np.concatenate([maps.ravel(), signature])
 

@@ -14,7 +14,9 @@ _MAX_TILT_DEG = 45.0  # a patch must face both cameras, even on the jaw's unders
 def mask_statistics(model: HeadModel) -> tuple[Array, Array, Array]:
     """The centred mean mask (58, 3), and its modes (M, 58, 3) of identity and of expression."""
     mean_mm = model.landmarks_mm(model.vertices_mm).astype(np.float64)
-    identities_mm, expressions_mm = map(model.landmarks_mm, (model.identity_mm, model.expression_mm))
+    identities_mm, expressions_mm = map(
+        model.landmarks_mm, (model.identity_mm, model.expression_mm)
+    )
     return mean_mm - mean_mm.mean(axis=0), identities_mm, expressions_mm
 
 

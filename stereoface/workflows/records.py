@@ -56,7 +56,7 @@ def export_log(site: Site, events: Iterable[Event], file: PathLike) -> int:
         table = csv.writer(text)
         table.writerow(LOG_COLUMNS)
         for row in log_rows(site, events):
-            row["name"] = _spreadsheet_text(row["name"] or "")
+            row["name"] = spreadsheet_text(row["name"] or "")
             row["details"] = _as_json(row["details"]).replace(";", r"\u003b")
             table.writerow(row.values())
             count += 1
@@ -88,6 +88,6 @@ def export_person(site: Site, person: Person, file: PathLike) -> None:
         site.log.append("exported", person.id)
 
 
-def _spreadsheet_text(text: str) -> str:
+def spreadsheet_text(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula. Many also part cells at `;`."""
-    return re.sub(r'(^|;)(?=[ "]*[=+\-@])', r"\1'", text)
+    return re.sub(r'(^|;)(?=[\s"]*[=+\-@])', r"\1'", text)

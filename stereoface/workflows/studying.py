@@ -78,13 +78,13 @@ def study_repeats(
     """
     scorer = Scorer([[person[:2][-1].clean.mask_mm] for person in people], weights, errors)
     trials = [
-        (condition, number, seen, scorer(seen.mask_mm, seen.quality))
+        (condition, number, seen, scorer(seen.mask_mm, seen.quality).astype(np.float32))
         for number, person in enumerate(people)
         for condition, seen in _probes(person)
     ]
     genuine = defaultdict(list)
     for condition, number, _, scores in trials:
-        genuine[condition].append(scores[number])
+        genuine[condition].append(float(scores[number]))
     results = {
         condition: ConditionResult(
             Scatter.of(np.array(scores)), len(scores), compare_distributions(np.array(scores))
@@ -103,14 +103,13 @@ def study_repeats(
         usual=Usual.of([view for person in people for s in person for view in s.clean.quality]),
         threshold=PAPER_THRESHOLD,
     )
-    likelihoods = np.array(
-        [
-            probabilities(scores, score_scatter(known, seen.quality, scorer.visit_variance)[0])
-            for _, _, seen, scores in trials
-        ]
+    roc = Roc.of(
+        (
+            probabilities(scores, score_scatter(known, seen.quality, scorer.visit_variance)[0]),
+            number,
+        )
+        for _, number, seen, scores in trials
     )
-    is_genuine = np.eye(len(people), dtype=bool)[[number for _, number, _, _ in trials]]
-    roc = Roc.of(likelihoods[is_genuine], likelihoods[~is_genuine])
     return Study(replace(known, threshold=float(roc.thresholds[roc.chosen])), results, roc)
 
 

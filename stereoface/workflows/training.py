@@ -17,9 +17,9 @@ from stereoface.imaging.pairs import Failure
 from stereoface.imaging.reading import read_grey
 from stereoface.landmarks import curriculum, matching
 from stereoface.landmarks.mask_model import MATCH_STEPS_MM, build_mask_model
+from stereoface.landmarks.mean_face import MeanFace
 from stereoface.landmarks.model import LandmarkModel
 from stereoface.landmarks.pyramid import pyramid_of
-from stereoface.landmarks.mean_face import MeanFace
 from stereoface.landmarks.view_training import Pictures
 from stereoface.progress import Progress, silent
 from stereoface.simulation import london

@@ -178,11 +178,11 @@ def test_the_survey_finds_a_known_bias_and_repeatability(monkeypatch, tmp_path):
 
 
 def test_the_experiment_on_a_folder(samples, tmp_path):
-    for source, name in (("p000", "=1+1 &amp;"), ("p001", "Zoë")):
+    for source, name in (("p000", "=1+1 &amp;"), ("p001", "Zoë;@A1")):
         (tmp_path / "people" / name).mkdir(parents=True)
         for image in samples.glob(f"faces/{source}/0_*.jpg"):
             shutil.copy(image, tmp_path / "people" / name)
-    (tmp_path / "people/Zoë/half_upper.jpg").touch()
+    (tmp_path / "people/Zoë;@A1/half_upper.jpg").touch()
     arguments = "evaluate", "stereo", "people", "--rig", samples / "rig.yaml", "--no-angles"
     failure, *lines = run(*arguments, "--scores", "scores.csv", status=1)
     assert failure["code"] == "half_pair"
@@ -194,7 +194,7 @@ def test_the_experiment_on_a_folder(samples, tmp_path):
     for label in ("Table 1", "Table 2", "Table 3", "Figure 4", "Figure 8", "Figure 13"):
         assert label in report
     header, *rows = csv.reader((tmp_path / "scores.csv").read_text().splitlines())
-    assert (header[-2:], len(rows)) == (["'=1+1 &amp;", "Zoë"], 180)
+    assert (header[-2:], len(rows)) == (["'=1+1 &amp;", "Zoë;'@A1"], 180)
     assert invoke(*arguments, "--train", status=1) == ""  # nothing is annotated
     assert invoke("evaluate", "stereo", "people", status=2) == ""
 

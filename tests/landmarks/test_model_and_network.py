@@ -13,6 +13,10 @@ from stereoface.landmarks.pyramid import pyramid_of
 from stereoface.landmarks.view_model import describe_all
 
 
+def shipped_but(path, changes):
+    np.savez(path, **dict(np.load(SHIPPED_LANDMARK_MODEL)) | changes)
+
+
 def test_the_gradient_is_the_derivative():
     rng = np.random.default_rng(0)
     weights = untrained_network(rng, 4, 5, 6, 3, 7)._asdict()
@@ -81,6 +85,7 @@ def test_the_shipped_models_stay_under_40_mb():
         (lambda path: np.savez(path, format=np.array([{}])), "not a stereoface landmark model"),
         (lambda path: save_arrays(path, "stereoface landmark model", 99, {}), "version 99"),
         (lambda path: save_arrays(path, "stereoface landmark model", 1, {}), "is missing"),
+        (lambda path: shipped_but(path, {"fine.first_bias": np.zeros(3)}), "do not fit"),
     ],
 )
 def test_a_file_that_is_no_model_is_named(tmp_path, write, cause):

@@ -5,7 +5,7 @@ import pytest
 
 from stereoface.errors import StereofaceError
 from stereoface.geometry import scheme
-from stereoface.landmarks.detection import detector
+from stereoface.landmarks.detection import spare_detector
 from stereoface.landmarks.pyramid import sample
 from stereoface.landmarks.single import fit_image
 
@@ -37,7 +37,8 @@ def test_an_empty_image_of_any_shape_has_no_face(model, shape):
 
 
 def test_the_shipped_detector_is_dlibs():
-    assert detector().__getstate__() == dlib.get_frontal_face_detector().__getstate__()
+    with spare_detector() as detector:
+        assert detector.__getstate__() == dlib.get_frontal_face_detector().__getstate__()
 
 
 def test_sampling_is_bilinear_and_stays_inside_the_image():

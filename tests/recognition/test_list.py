@@ -94,6 +94,6 @@ def test_region_weights_are_the_reciprocal_of_sigma():
     ],
 )
 def test_th_is_the_papers_unless_its_rule_needs_another(genuine, impostors, threshold, meets):
-    roc = Roc.of(np.full(100, genuine), np.full(100, impostors))
+    roc = Roc.of([(np.array([impostors, genuine, impostors]), 1)] * 100)
     assert roc.thresholds[roc.chosen] == pytest.approx(threshold, rel=0.07)
     assert (roc.meets_rule, roc.far[roc.chosen]) == (meets, 0)
