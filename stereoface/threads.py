@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -20,16 +21,29 @@ Result = TypeVar("Result")
 _LOCK = threading.RLock()  # collecting an abandoned batch may leave while this thread enters
 _HOLDERS: list[None] = []
 _CALLERS_SETTINGS = ExitStack()
+_ON_ONE_CORE = ContextVar("on one core", default=False)
 
 
-def each_view(work: Callable[..., Result], *twos: Any) -> list[Result]:
-    """`map` over two views, for work that is mostly free of the GIL.
+def on_two_cores(work: Callable[..., Result], *twos: Any) -> list[Result]:
+    """`map` over two views or halves, for work that is mostly free of the GIL.
 
-    If the second core has not begun when the first view is done, this thread does both.
+    If the second core has not begun when the first is done, this thread does both.
     """
     one, other = zip(*twos, strict=True)
+    if _ON_ONE_CORE.get():
+        return [work(*one), work(*other)]
     offered = _second_core(os.getpid()).submit(work, *other)
     return [work(*one), work(*other) if offered.cancel() else offered.result()]
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """For one of several jobs, which keep the other cores busy as it is."""
+    token = _ON_ONE_CORE.set(True)
+    try:
+        yield
+    finally:
+        _ON_ONE_CORE.reset(token)
 
 
 @cache
@@ -38,7 +52,7 @@ def _second_core(process_id: int) -> ThreadPoolExecutor:
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
+def own_threads_only() -> Iterator[None]:
     """Also a decorator. The settings are the whole process's: the last to leave gives them back."""
     with _LOCK:
         if not _HOLDERS:

@@ -21,7 +21,7 @@ from stereoface.errors import StereofaceError
 from stereoface.imaging.pairs import Failure, Pair
 from stereoface.recognition.verification import DEFAULT_STRANGER_RATE, shipped_verifier
 from stereoface.site.store import Revision, Site
-from stereoface.threads import one_blas_thread
+from stereoface.threads import own_threads_only
 from stereoface.workflows.batches import find_inputs, run_on_pairs
 from stereoface.workflows.faces import check_images, ms_since
 from stereoface.workflows.gallery import Gallery
@@ -171,7 +171,7 @@ class Doorkeeper:
         """The verdict on what `look` gave."""
         return self._decide(_Look(None, seen, 0.0))
 
-    @one_blas_thread()
+    @own_threads_only()
     def _decide(self, found: _Look) -> Verdict:
         seen = found.seen
         if isinstance(seen, Flaw):
@@ -265,7 +265,7 @@ def decide_live(
         yield from run_on_live_pairs(decide_pair, site, camera, options, pairs, interval_s)
 
 
-@one_blas_thread()
+@own_threads_only()
 def _look_at(sighter: Sighter, classifier: "ConformalIdentifier | None", pair: Pair) -> _Look:
     """The part of the work that a batch can share out."""
     pair, seen, ms = sighter.sight_pair(pair)

@@ -21,7 +21,7 @@ from stereoface.capture.backends import PHYSICAL
 from stereoface.capture.source import ENDED, StereoPair, StereoSource
 from stereoface.errors import StereofaceError
 from stereoface.site.log import Event
-from stereoface.threads import one_blas_thread
+from stereoface.threads import own_threads_only
 from stereoface.workflows.cameras import Cameras, as_profile, open_cameras
 from stereoface.workflows.door_settings import site_camera
 from stereoface.workflows.faces import Face, check_images
@@ -138,7 +138,7 @@ class DoorLoop:
             rests_s = {"idle": _IDLE_REST_S, "paused": _IDLE_REST_S, "fault": _FAULT_REST_S}
             stop.wait(rests_s.get(state.phase, _BUSY_REST_S))
 
-    @one_blas_thread()
+    @own_threads_only()
     def step(self) -> State | None:
         """One turn, of about a second at most. None once the cameras have ended."""
         self._serve_calls()

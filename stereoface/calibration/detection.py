@@ -15,10 +15,6 @@ from stereoface.geometry.board import Board
 MIN_CORNERS = 6
 _MARKER_SEARCH_SIDE_PX = 1200  # at the least
 
-# Once glibc has seen a block this large freed, it keeps smaller ones for reuse. Otherwise a third
-# of the search goes on faulting in fresh pages for its temporary images.
-np.empty(16 << 20, np.uint8)
-
 
 def find_board(image: Grey, board: Board) -> Sighting | None:
     """The board's corners, in any of `board.symmetries`, or None."""

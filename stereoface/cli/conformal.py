@@ -36,7 +36,7 @@ WeightsFolder = Annotated[
 
 
 def fields(result: "ConformalIdentification") -> dict[str, Any]:
-    from stereoface.cli.results import _of_pair
+    from stereoface.cli.results import pair_fields
 
     own = {
         "list": [vars(candidate) for candidate in result.candidates],
@@ -51,7 +51,7 @@ def fields(result: "ConformalIdentification") -> dict[str, Any]:
     }
     if note := _note(result):
         own["note"] = note
-    return _of_pair(result.pair, result.face, own, result.ms)
+    return pair_fields(result.pair, result.face, own, result.ms)
 
 
 def lines(result: "ConformalIdentification") -> Iterator[str]:

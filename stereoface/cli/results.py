@@ -66,7 +66,7 @@ def measurement_fields(result: Measurement) -> dict[str, Any]:
     }
     if face.fit_quality is not None:
         fields["fit_quality"] = _rounded(face.fit_quality)
-    return _of_pair(result.pair, face, fields, result.ms)
+    return pair_fields(result.pair, face, fields, result.ms)
 
 
 def measurement_lines(result: Measurement, budgets: bool = False) -> Iterator[str]:
@@ -90,7 +90,7 @@ def measurement_lines(result: Measurement, budgets: bool = False) -> Iterator[st
 def enrolment_fields(result: Enrolment) -> dict[str, Any]:
     measured = result.measurement
     fields = {"name": result.name, "new": result.is_new}
-    return _of_pair(measured.pair, measured.face, fields, measured.ms)
+    return pair_fields(measured.pair, measured.face, fields, measured.ms)
 
 
 def enrolment_lines(result: Enrolment) -> Iterator[str]:
@@ -112,7 +112,7 @@ def identification_fields(result: Identification) -> dict[str, Any]:
         "characterisation": result.characterisation,
         **_quality_fields(result.face),
     }
-    return _of_pair(result.pair, result.face, fields, result.ms)
+    return pair_fields(result.pair, result.face, fields, result.ms)
 
 
 def identification_lines(result: Identification, budgets: bool = False) -> Iterator[str]:
@@ -190,7 +190,7 @@ def _budget_lines(budget: Budget) -> Iterator[str]:
         yield f"      {line.influence:<14} {value:<15} {size}"
 
 
-def _of_pair(pair: Pair | None, face: Face, fields: dict[str, Any], ms: float) -> dict[str, Any]:
+def pair_fields(pair: Pair | None, face: Face, fields: dict[str, Any], ms: float) -> dict[str, Any]:
     made_by = {"model": face.model_id, "rig": face.rig.id}
     return {**_source(pair), **fields, **made_by, "ms": round(ms, 2)}
 

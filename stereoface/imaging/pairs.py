@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from stereoface.arrays import Grey
 from stereoface.errors import StereofaceError
 from stereoface.imaging.reading import read_grey
 from stereoface.imaging.videos import VIDEO_SUFFIXES, check_same_rate, read_video
+from stereoface.threads import on_two_cores
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,10 @@ class Pair:
 
     def read(self, size_px: tuple[int, int] | None = None) -> tuple[Grey, Grey]:
         """Both views as the sensors gave them; `size_px` is the rig's width and height."""
-        images = self.pixels or (read_grey(self.first, False), read_grey(self.second, False))
-        for path, image in zip((self.first, self.second), images, strict=True):
+        paths = self.first, self.second
+        first, second = self.pixels or on_two_cores(partial(read_grey, upright=False), paths)
+        images = first, second
+        for path, image in zip(paths, images, strict=True):
             check_size(image, size_px or image.shape[::-1], str(path))
         # Two cameras never agree to the last bit, and a copy would measure as a flat face.
         if size_px and np.array_equal(*images) and np.ptp(images[0]):

@@ -17,6 +17,7 @@ from stereoface.landmarks.mask_model import MATCH_STEPS_MM, MaskModel
 from stereoface.landmarks.matching import facing_both, match_patches
 from stereoface.landmarks.pyramid import Pyramid, octave_for
 from stereoface.landmarks.sketch import Sketch, smooth_slip_px
+from stereoface.threads import on_two_cores
 
 _ITERATIONS = 2  # at each level
 _RISE_STEPS, _SLIP_MM, _TILT = 1.5, 0.5, 0.18  # how far a patch is expected to move
@@ -24,6 +25,7 @@ _VARIANCE_FACTOR = 3.0  # a match's residuals are neither independent nor all no
 _FLOOR_STEPS = 0.35  # a face's surface is not the mean head's, however well the views match
 _COARSER_SHARE = 0.5  # coarser patches reach further from their point, so they count for less
 _POINTS = np.arange(POINT_COUNT)
+_HALVES = slice(32), slice(32, None)  # the second core starts later
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,16 +168,19 @@ class _Matcher:
         projections = np.concatenate([self._by_patch_mm * step_mm, centres_px[..., None]], axis=-1)
         projections *= np.reshape([first_scale, second_scale], (2, 1, 1, 1))
         step_px = step_mm * start.px_per_mm
-        rise, slip, variance, correlation = match_patches(
-            first,
-            second,
+        by_patch = (
             np.ascontiguousarray(projections.transpose(1, 0, 2, 3), np.float32),
             np.ascontiguousarray(start.across * step_px * second_scale, np.float32),
             *self._patches(level),
             self._tilts,
-            np.array([_RISE_STEPS, _SLIP_MM / step_mm, _TILT, _TILT]) ** -2,
-            _ITERATIONS,
         )
+        stiffness = np.array([_RISE_STEPS, _SLIP_MM / step_mm, _TILT, _TILT]) ** -2
+
+        def match_some(some: slice) -> Array:
+            patches = (each[some] for each in by_patch)
+            return match_patches(first, second, *patches, stiffness, _ITERATIONS)
+
+        rise, slip, variance, correlation = np.hstack(on_two_cores(match_some, _HALVES))
         return _Match(
             change_mm=change_mm + axes[..., 2] * (rise * step_mm)[:, None],
             normals=axes[..., 2] - (axes[..., :2] @ self._tilts[..., None])[..., 0],

@@ -15,7 +15,7 @@ from stereoface.landmarks.model import LandmarkModel
 from stereoface.landmarks.pyramid import Pyramid
 from stereoface.landmarks.single import ViewFit, approach, same_face
 from stereoface.landmarks.view_model import ViewModel
-from stereoface.threads import each_view
+from stereoface.threads import on_two_cores
 
 # A face's size in one view gives its distance only as well as faces are of one size.
 _DISTANCE_FACTORS = np.exp(np.linspace(-0.15, 0.15, 7))
@@ -33,12 +33,12 @@ def sightings(
     for scale, turns in product(
         sizes[: 2 if rig.angle_deg > _CONVERGENT_DEG else None], QUARTER_TURNS
     ):
-        if any(found := each_view(partial(_seen, model.views, Search(scale, turns)), pyramids)):
+        if any(found := on_two_cores(partial(_seen, model.views, Search(scale, turns)), pyramids)):
             yield _completed(model, rig, pyramids, found)
     # Under heavy blur the detector sees nothing, but the fit may still hold where the rig looks.
     masks_mm = model.mask.mean_mm * [1, 1, 0] + aim_mm + _AROUND_THE_AIM_MM[:, None]
     starts_px = rig.project(masks_mm.reshape(-1, 3)).reshape(2, len(masks_mm), -1, 2)
-    found = each_view(partial(approach, model.views, keep=2), pyramids, starts_px)
+    found = on_two_cores(partial(approach, model.views, keep=2), pyramids, starts_px)
     yield _completed(model, rig, pyramids, found)
 
 

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numba.extending import register_jitable
 
 from stereoface.arrays import Array, Grey
 from stereoface.compiled import compiled
@@ -22,7 +23,7 @@ def pyramid_of(image: Grey) -> Pyramid:
     return tuple(octaves)
 
 
-@compiled
+@register_jitable
 def octave_for(pyramid: Pyramid, step_px: float) -> tuple[Grey, float]:
     """The octave to sample at steps of `step_px`, and its size relative to the image."""
     octave, scale = 0, 1.0

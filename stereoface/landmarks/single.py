@@ -13,7 +13,7 @@ from stereoface.landmarks.mean_face import into_frames, out_of_frames
 from stereoface.landmarks.model import LandmarkModel
 from stereoface.landmarks.pyramid import Pyramid, pyramid_of
 from stereoface.landmarks.view_model import ViewModel
-from stereoface.threads import one_blas_thread
+from stereoface.threads import own_threads_only
 
 # The inner points' mean expected error, in mm, past which a fit is taken for no face.
 _HOPELESS_MM, _DOUBTFUL_MM, _NO_FACE_MM = 16.0, 6.5, 4.5
@@ -41,7 +41,7 @@ class ViewFit:
         return float(np.sqrt(self.points_px.var(axis=0).sum()))
 
 
-@one_blas_thread()
+@own_threads_only()
 def fit_image(model: LandmarkModel, image: Grey) -> ViewFit:
     """The largest face in the image."""
     pyramid = pyramid_of(image)

@@ -20,7 +20,7 @@ from stereoface.landmarks.pairing import sightings
 from stereoface.landmarks.pyramid import Pyramid, pyramid_of
 from stereoface.landmarks.single import ViewFit, follow, polish
 from stereoface.landmarks.sketch import Sketch, sketch
-from stereoface.threads import each_view, one_blas_thread
+from stereoface.threads import on_two_cores, own_threads_only
 
 _JAW_POINTS_OUT_OF_FRAME = 5  # the jaw's hidden points are inferred in any case
 _CONFUSED = 2.2  # times the error that the other view, and this one's other points, expect
@@ -49,14 +49,14 @@ class FaceCutOff(StereofaceError):
     points_px: Array  # (58, 2)
 
 
-@one_blas_thread()
+@own_threads_only()
 def fit_pair(
     model: LandmarkModel, rig: Rig, images: tuple[Grey, Grey], start: StereoFit | None = None
 ) -> StereoFit:
     """The nearest face that both views show. With `start`, that face is followed if it can be."""
-    pyramids = each_view(pyramid_of, images)
+    pyramids = on_two_cores(pyramid_of, images)
     if start is not None:
-        one, other = each_view(partial(follow, model.views), pyramids, start.points_px)
+        one, other = on_two_cores(partial(follow, model.views), pyramids, start.points_px)
         if one and other:
             with suppress(StereofaceError):
                 return _measure(model, rig, pyramids, [one, other], tracked=True)
@@ -65,7 +65,7 @@ def fit_pair(
         pairs_px = [np.stack([a.points_px, b.points_px]) for a, b in product(first, second)]
         refusals = []
         for rough_px in _nearest_first(rig, pairs_px):
-            views = each_view(partial(polish, model.views), pyramids, rough_px)
+            views = on_two_cores(partial(polish, model.views), pyramids, rough_px)
             try:
                 return _measure(model, rig, pyramids, views, tracked=False)
             except FaceCutOff:
@@ -140,7 +140,7 @@ def _second_look(
 ) -> list[ViewFit]:
     """Fit again from where both views agree, as when one took a lip for teeth; keep the surer."""
     agreed_px = consensus_px(model.mask, start, model.views.mean.frames(start.points_px))
-    again = each_view(partial(polish, model.views), pyramids, agreed_px)
+    again = on_two_cores(partial(polish, model.views), pyramids, agreed_px)
     return [min(fits, key=lambda fit: fit.error_mm) for fits in zip(views, again, strict=True)]
 
 

@@ -11,10 +11,12 @@ from stereoface.landmarks.mask_model import MaskModel
 from stereoface.landmarks.pyramid import pyramid_of
 from stereoface.landmarks.sketch import sketch
 from stereoface.landmarks.view_model import ViewModel
+from stereoface.threads import own_threads_only
 
 _SIDE_PX = 64
 
 
+@own_threads_only()
 def warm_up(views: ViewModel, mask: MaskModel) -> None:
     """On the mean face, as two blank cameras would see it."""
     lens = np.array([[200.0, 0, _SIDE_PX / 2], [0, 200, _SIDE_PX / 2], [0, 0, 1]]), np.zeros(5)

@@ -64,11 +64,11 @@ class SkinMapper:
         return np.tensordot(cells, self.weights, 2)
 
     def _grain(self, image: Grey, points_px: Array) -> Array:
-        nodes_px = (self._spline @ points_px).astype(np.float32)
-        fine_px = cv2.resize(
-            nodes_px.reshape(_HEIGHT // _NODE_STEP, -1, 2), (2 * _WIDTH, 2 * _HEIGHT)
+        nodes_px = (points_px.T @ self._spline.T).astype(np.float32)
+        x_px, y_px = (
+            cv2.resize(axis, (2 * _WIDTH, 2 * _HEIGHT))
+            for axis in nodes_px.reshape(2, _HEIGHT // _NODE_STEP, -1)
         )
-        x_px, y_px = cv2.split(fine_px)
         fine = cv2.remap(image, x_px, y_px, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         flat = cv2.resize(fine.astype(np.float32), (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)
         detail = _detail(cv2.GaussianBlur(np.log(flat + 8), (5, 5), _FINEST_MM))

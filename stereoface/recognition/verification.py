@@ -21,7 +21,7 @@ from stereoface.recognition.scores import PAPER_WEIGHTS
 from stereoface.recognition.signature import SignatureModel, signature_similarities
 from stereoface.recognition.skin import MAP_SHAPE, SkinMapper
 from stereoface.recognition.tails import TAIL_SHARE, Tail, strictest
-from stereoface.threads import each_view
+from stereoface.threads import on_two_cores, own_threads_only
 
 SHIPPED_VERIFIER = SHIPPED_MODELS / "door.npz"
 DEFAULT_STRANGER_RATE = 1e-4  # per attempt
@@ -70,7 +70,7 @@ class Describer:
 
     def texture(self, images: Sequence[Grey], points_px: Array) -> Array:
         """Signed bytes: both skin maps, then the signature."""
-        signature, maps = each_view(
+        signature, maps = on_two_cores(
             call,
             [
                 partial(self.signature.signature, face_views(images, points_px)),
@@ -157,6 +157,7 @@ def share_per_comparison(people: int, rate: float) -> float:
 
 
 @cache
+@own_threads_only()
 def shipped_verifier() -> Verifier:
     arrays = load_arrays(SHIPPED_VERIFIER, *_FORMAT)
     skin = SkinMapper(arrays["mean_mm"][:, :2], arrays["skin_common"], arrays["skin_weights"])

@@ -4,11 +4,9 @@ import atexit
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from threading import Event
 from typing import TypeVar
 
@@ -17,7 +15,7 @@ from stereoface.imaging.finding import find_pairs
 from stereoface.imaging.pairs import Failure, Pair, each_frame
 from stereoface.imaging.roles import parse_roles
 from stereoface.imaging.videos import count_frames
-from stereoface.threads import one_blas_thread
+from stereoface.threads import one_core, own_threads_only
 from stereoface.workflows.options import Options, Paths, path_list
 
 Input = TypeVar("Input")
@@ -41,7 +39,7 @@ def run_batch(
     """Threads by default; `joblib.parallel_config` can send the work elsewhere."""
     is_shared = total > 1 and options.jobs != 1
     results = _in_parallel(function, inputs, options.jobs) if is_shared else map(function, inputs)
-    with one_blas_thread():
+    with own_threads_only():
         options.progress(step, 0, total)
         for done, result in enumerate(results, 1):
             options.progress(step, done, max(done, total))
@@ -66,7 +64,8 @@ def _run_task(function: Callable[[Input], Result], item: Input) -> Result:
     try:
         if _EXITING.is_set():
             raise InterruptedError
-        return function(item)
+        with one_core():
+            return function(item)
     finally:
         _RUNNING.discard(done)
         done.set()
@@ -96,25 +95,14 @@ def run_on_pairs(
     """A pair that fails becomes its `Failure`, and the others still run.
 
     `in_turn` is for work that fills two cores by itself. With no more than those, a second pair
-    at a time would double each one's wait and gain little, so the next is only decoded ahead.
+    at a time would double each one's wait and gain little.
     """
     videos = [item.first for item in inputs if isinstance(item, Pair) and item.is_video]
     total = len(inputs) + sum(max(0, count_frames(v) - 1) // options.every for v in videos)
     frames = each_frame(inputs, options.every)
     if in_turn and options.jobs is None and total > 1 and (os.cpu_count() or 1) < 4:
-        frames, options = _decoded_ahead(frames), replace(options, jobs=1)
+        options = replace(options, jobs=1)
     return run_batch(partial(_attempt, function), frames, total, step, options)
-
-
-def _decoded_ahead(inputs: Iterable[Pair | Failure]) -> Iterator[Pair | Failure]:
-    def decode(item: Pair | Failure) -> Pair | Failure:
-        with suppress(StereofaceError):  # it is raised again in its turn
-            return replace(item, pixels=item.read()) if isinstance(item, Pair) else item
-        return item
-
-    with ThreadPoolExecutor(1) as reader:
-        begun = chain((reader.submit(decode, item) for item in inputs), [None])
-        yield from (now.result() for now, _ in pairwise(begun) if now)
 
 
 def _attempt(function: Callable[[Pair], Result], item: Pair | Failure) -> Result | Failure:

@@ -30,7 +30,7 @@ from stereoface.imaging.manifests import MANIFEST_SUFFIXES
 from stereoface.imaging.pairs import Failure, Pair, check_size
 from stereoface.imaging.reading import IMAGE_SUFFIXES
 from stereoface.imaging.videos import VIDEO_SUFFIXES
-from stereoface.threads import one_blas_thread
+from stereoface.threads import own_threads_only
 from stereoface.workflows.batches import find_inputs, run_on_pairs
 from stereoface.workflows.options import DEFAULTS, Options, PathLike, Paths, path_list
 
@@ -104,7 +104,7 @@ class Calibration:
         return lines + [f"To improve it, add {pose}." for pose in verdict.advice]
 
 
-@one_blas_thread()
+@own_threads_only()
 def calibrate(
     paths: Paths,
     board: str,

@@ -11,7 +11,7 @@ from stereoface.imaging.pairs import Failure, Pair
 from stereoface.recognition.classifiers import Classifier
 from stereoface.recognition.conformal import significance_of
 from stereoface.recognition.matchers import face_views
-from stereoface.threads import one_blas_thread
+from stereoface.threads import own_threads_only
 from stereoface.workflows.batches import find_inputs, run_on_pairs
 from stereoface.workflows.faces import Face, Measurer, measure_images, ms_since
 from stereoface.workflows.options import DEFAULTS, Options, PathLike, Paths
@@ -78,7 +78,7 @@ class ConformalIdentifier:
         other._confidence, other._significance = confidence, significance_of(confidence)
         return other
 
-    @one_blas_thread()
+    @own_threads_only()
     def identify_images(self, images: tuple[Grey, Grey]) -> ConformalIdentification:
         """Two 8-bit grey arrays from the site's rig, the first camera's first."""
         if self._measurer.model is None:
@@ -91,7 +91,7 @@ class ConformalIdentifier:
         measurement, images = self._measurer(pair)
         return self.classify(measurement.pair, measurement.face, images, measurement.ms)
 
-    @one_blas_thread()
+    @own_threads_only()
     def classify(
         self, pair: Pair | None, face: Face, images: tuple[Grey, Grey], ms_so_far: float = 0.0
     ) -> ConformalIdentification:

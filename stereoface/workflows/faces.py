@@ -22,7 +22,7 @@ from stereoface.imaging.pairs import Pair, check_size
 from stereoface.imaging.quality import Quality, shipped_estimator
 from stereoface.landmarks.model import LandmarkModel, load_model
 from stereoface.landmarks.stereo import StereoFit, fit_pair
-from stereoface.threads import each_view, one_blas_thread
+from stereoface.threads import on_two_cores, own_threads_only
 from stereoface.uncertainty.error_model import shipped_errors
 from stereoface.uncertainty.influences import Levels
 from stereoface.uncertainty.pair_budget import advice, is_blurred
@@ -77,7 +77,7 @@ class Measurement:
     ms: float  # from decoded pixels to the face
 
 
-@one_blas_thread()
+@own_threads_only()
 def measure_images(images: tuple[Grey, Grey], rig: Rig, model: LandmarkModel) -> Face:
     """Measure two 8-bit grey arrays, the first camera's first."""
     check_images(images, rig)
@@ -117,7 +117,7 @@ def face_region(points_px: Array) -> FaceRegion:
 
 
 def _qualities(images: tuple[Grey, Grey], points_px: Array) -> tuple[Quality, ...]:
-    return tuple(each_view(shipped_estimator(), images, list(map(face_region, points_px))))
+    return tuple(on_two_cores(shipped_estimator(), images, list(map(face_region, points_px))))
 
 
 @dataclass(frozen=True, eq=False)

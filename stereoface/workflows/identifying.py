@@ -11,7 +11,7 @@ from stereoface.imaging.pairs import Failure, Pair
 from stereoface.imaging.quality import shipped_estimator
 from stereoface.recognition.classification import Candidate
 from stereoface.site.store import Site
-from stereoface.threads import one_blas_thread
+from stereoface.threads import own_threads_only
 from stereoface.uncertainty.budget import Budget
 from stereoface.uncertainty.error_model import shipped_errors
 from stereoface.workflows.batches import find_inputs, run_on_pairs
@@ -64,7 +64,7 @@ class Identifier:
         measurement, _ = self._measurer(pair)
         return self.identify_face(measurement.pair, measurement.face, measurement.ms)
 
-    @one_blas_thread()
+    @own_threads_only()
     def identify_face(self, pair: Pair | None, face: Face, ms_so_far: float) -> Identification:
         started = time.perf_counter()
         listing = self.lister(face.mask_mm, face.quality, face.fit_blocks_mm2)

@@ -28,6 +28,8 @@ _PLAY_MM = 0.06, 0.2  # the mean slip of cameras in step, and of ones that are n
 PLAY_SAMPLE = 8  # people
 _MAX_MISMATCH = 4.6
 _CHEEKS = np.array([[27, 39, 1, 3], [19, 43, 11, 9]])  # lower lid, mouth, and two on the jaw
+_OUTWARD, _DOWN = np.linspace(0.25, 0.8, 6), np.linspace(0, 1, 6)
+_CHEEK_GRID = np.kron(np.c_[1 - _OUTWARD, _OUTWARD], np.c_[1 - _DOWN, _DOWN])
 
 
 @dataclass(frozen=True)
@@ -126,9 +128,8 @@ def _side_light(image: Grey, points_px: Array) -> Array:
 
     Skin is matt, so both cameras find the same.
     """
-    outward, down = np.linspace(0.25, 0.8, 6), np.linspace(0, 1, 6)
-    shares = np.kron(np.c_[1 - outward, outward], np.c_[1 - down, down])
-    places_px = (shares @ points_px[_CHEEKS]).astype(int).clip(0, np.array(image.shape[::-1]) - 1)
+    last_px = np.array(image.shape[::-1]) - 1
+    places_px = (_CHEEK_GRID @ points_px[_CHEEKS]).astype(int).clip(0, last_px)
     left, right = np.log(image[places_px[..., 1], places_px[..., 0]] + 8.0)
     return left - right
 

@@ -11,7 +11,7 @@ from stereoface.imaging.pairs import Pair
 from stereoface.landmarks.model import LandmarkModel
 from stereoface.landmarks.stereo import FaceCutOff, fit_pair
 from stereoface.recognition.verification import shipped_verifier
-from stereoface.threads import one_blas_thread
+from stereoface.threads import own_threads_only
 from stereoface.workflows.faces import Face, Measurer, fitted_face, ms_since
 from stereoface.workflows.options import Options
 from stereoface.workflows.presentation import (
@@ -51,7 +51,7 @@ class Sighting:
         return shipped_verifier().describer.texture(self.images, self.face.points_px)
 
 
-@one_blas_thread()
+@own_threads_only()
 def sight(images: tuple[Grey, Grey], rig: Rig, model: LandmarkModel) -> Sighting:
     """The nearest face. It is searched for afresh, so nothing is owed to an earlier pair."""
     fit = fit_pair(model, rig, images)
