@@ -177,8 +177,10 @@ class _Matcher:
         stiffness = np.array([_RISE_STEPS, _SLIP_MM / step_mm, _TILT, _TILT]) ** -2
 
         def match_some(some: slice) -> Array:
-            patches = (each[some] for each in by_patch)
-            return match_patches(first, second, *patches, stiffness, _ITERATIONS)
+            seen, slips_px, heights, weights, tilts = (each[some] for each in by_patch)
+            return match_patches(
+                first, second, seen, slips_px, heights, weights, tilts, stiffness, _ITERATIONS
+            )
 
         rise, slip, variance, correlation = np.hstack(on_two_cores(match_some, _HALVES))
         return _Match(
