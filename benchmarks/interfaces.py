@@ -104,11 +104,9 @@ def timed(call: str | None) -> str:
     process = subprocess.Popen(
         [sys.executable, *arguments],
         env=environment,
-        stdin=subprocess.PIPE,
+        stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
     )
-    process.stdin.write(b"the passphrase of a backup\n")
-    process.stdin.close()
     _, status, usage = os.wait4(process.pid, 0)
     wall_s, cpu_s = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
     return f"{wall_s:.2f}, {cpu_s:.2f}, {usage.ru_maxrss / 1024:.0f}" + " FAILED" * bool(status)

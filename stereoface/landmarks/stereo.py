@@ -13,17 +13,18 @@ from stereoface.geometry import scheme
 from stereoface.geometry.given_points import mask_from_points
 from stereoface.geometry.rig import Rig
 from stereoface.geometry.triangulation import triangulate
-from stereoface.landmarks.fusion import Fused, consensus_px, fuse
+from stereoface.landmarks.fusion import Fused, fuse
 from stereoface.landmarks.model import LandmarkModel
 from stereoface.landmarks.out_of_step import false_depth_mm
 from stereoface.landmarks.pairing import sightings
 from stereoface.landmarks.pyramid import Pyramid, pyramid_of
+from stereoface.landmarks.restarting import restarted
 from stereoface.landmarks.single import ViewFit, follow, polish
 from stereoface.landmarks.sketch import Sketch, sketch
 from stereoface.threads import on_two_cores, own_threads_only
 
 _JAW_POINTS_OUT_OF_FRAME = 5  # the jaw's hidden points are inferred in any case
-_CONFUSED = 2.2  # times the error that the other view, and this one's other points, expect
+_RESTARTS = 3
 _VIEWS = "first", "second"
 
 
@@ -99,9 +100,10 @@ def _measure(
     start = _sketch(model, rig, views)
     _require_in_frame(rig, list(enumerate(views)))
     scatter = start.scatter  # taken while the views are still independent
-    if _one_is_confused(views):
-        views = _second_look(model, pyramids, views, start)
-        start = _sketch(model, rig, views)
+    for _ in range(_RESTARTS):
+        if (rescued := restarted(model, pyramids, views, start)) is None:
+            break
+        views, start = rescued, _sketch(model, rig, rescued)
     frames = model.views.mean.frames(start.points_px)
     fused = fuse(model.mask, rig, pyramids, start, frames, first_level=1 if tracked else 0)
     discord = _discord(scatter, fused, max(view.error_mm for view in views))
@@ -126,22 +128,6 @@ def _sketch(model: LandmarkModel, rig: Rig, views: list[ViewFit]) -> Sketch:
     points_px = np.stack([view.points_px for view in views])
     errors_mm = np.stack([view.errors_mm for view in views])
     return sketch(model.mask, rig, points_px, errors_mm, mask_from_points(rig, points_px))
-
-
-def _one_is_confused(views: list[ViewFit]) -> bool:
-    """Whether a view that is sure of most points doubts some that the other is sure of."""
-    errors_mm = np.stack([view.errors_mm[scheme.INNER] for view in views])
-    usual_mm = np.sort(errors_mm)[:, [errors_mm.shape[1] // 2]]  # np.median is slow to start
-    return bool((errors_mm > _CONFUSED * np.maximum(errors_mm[::-1], usual_mm)).any())
-
-
-def _second_look(
-    model: LandmarkModel, pyramids: list[Pyramid], views: list[ViewFit], start: Sketch
-) -> list[ViewFit]:
-    """Fit again from where both views agree, as when one took a lip for teeth; keep the surer."""
-    agreed_px = consensus_px(model.mask, start, model.views.mean.frames(start.points_px))
-    again = on_two_cores(partial(polish, model.views), pyramids, agreed_px)
-    return [min(fits, key=lambda fit: fit.error_mm) for fits in zip(views, again, strict=True)]
 
 
 def _discord(scatter: float, fused: Fused, error_mm: float) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from stereoface.errors import StereofaceError
+from stereoface.evaluation.door_shots import half_size_rig
 from stereoface.geometry import scheme
 from stereoface.geometry.modes import similarity
 from stereoface.geometry.rig import Rig
@@ -12,7 +13,14 @@ from stereoface.imaging.annotations import read_points
 from stereoface.imaging.degradations import defocus, streak
 from stereoface.imaging.reading import read_grey
 from stereoface.landmarks.stereo import fit_pair
-from stereoface.simulation.captures import Sitting, place, record, render_capture, render_print
+from stereoface.simulation.captures import (
+    Sitting,
+    place,
+    record,
+    render_capture,
+    render_print,
+    usual_sitting,
+)
 from stereoface.simulation.patterns import clutter
 from stereoface.simulation.people import Person
 from stereoface.simulation.rigs import paper_rig
@@ -43,6 +51,15 @@ def test_the_mask_is_the_true_one(model, rig, capture):
 def test_a_turned_head(model, rig, person, pitch_deg, yaw_deg):
     turned = render_capture(rig, person, 0, Sitting(pitch_deg, yaw_deg))
     assert inner_error_mm(fit_pair(model, rig, turned.images), turned.mask_mm) < 1.6
+
+
+@pytest.mark.parametrize("number", [53, 70, 81, 88])
+def test_a_dark_beard_is_not_taken_for_an_open_mouth(model, number):
+    """Left to itself, the upper view puts these people's lower lips 8 to 20 mm low."""
+    rig, seed = half_size_rig(), 555_000 + number
+    bearded = render_capture(rig, Person(seed, beard_chance=1), number, usual_sitting(seed))
+    lip_mm = (fit_pair(model, rig, bearded.images).mask_mm - bearded.mask_mm)[44:47]
+    assert np.linalg.norm(lip_mm, axis=1).mean() < 3
 
 
 @pytest.mark.parametrize("quarter_turns", [0, 1, 2, 3])
