@@ -196,7 +196,7 @@ class Doorkeeper:
         return Verdict(found.pair, ruling, listed, person_id, evidence, ms, found.conformal)
 
     def _rule(self, seen: Sighting) -> Ruling:
-        matches = self._matcher.matches(seen.face.mask_mm, seen.texture)
+        matches = self._matcher.matches(seen.mask_mm(self._matcher.play), seen.texture)
         embedder = self._embedder
         distance = partial(self._embedding_distance, embedder, seen) if embedder else None
         return rule_on_matches(matches, self.people, self._rate, seen.face.advice, distance)

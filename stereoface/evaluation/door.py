@@ -203,7 +203,7 @@ class _Gallery:
         if probe.signs is None or disagree(probe.signs, self._play):
             return rule_on_flaw(VIEWS_DISAGREE)
         assert probe.texture is not None
-        scores, names = shape_scores(probe, self._shapes), list(self.people)
+        scores, names = shape_scores(probe, self._shapes, self._play), list(self.people)
         matches = best_matches(names, scores, probe.texture, self._textures.get, self._play)
         distance = partial(self._embedding_distance, probe) if with_embedding else None
         people = len(self.people)

@@ -29,6 +29,7 @@ class Measured:
     embedding: Array | None = None
     signs: Array | None = None
     slip_mm: float = 0.0
+    shape_in_step: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +51,19 @@ class Gauge:
         shape, texture = self.describer.shapes(face.mask_mm), self.describer.texture(*views)
         embedding = self.embedder.describe(*views) if self.embedder else None
         described = shape, texture, embedding, seen.signs, seen.slip_mm
-        return Measured(shot.person, shot.kind, flaw, can_enrol, face.advice, *described)
+        in_step = self.describer.shapes(seen.mask_mm(play=0))
+        return Measured(shot.person, shot.kind, flaw, can_enrol, face.advice, *described, in_step)
 
 
 def stacked(captures: Iterable[Measured], field: str) -> Array:
     return np.array([getattr(capture, field) for capture in captures])
 
 
-def shape_scores(probe: Measured, shapes: Array) -> Array:
-    return np.square(shapes - probe.shape).sum(axis=-1)
+def shape_scores(probe: Measured, shapes: Array, play: float = 1.0) -> Array:
+    assert probe.shape is not None
+    assert probe.shape_in_step is not None
+    own = play * probe.shape + (1 - play) * probe.shape_in_step
+    return np.square(shapes - own).sum(axis=-1)
 
 
 def cues_between(describer: Describer, probe: Measured, others: Sequence[Measured]) -> Cues:

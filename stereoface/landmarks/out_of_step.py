@@ -13,8 +13,8 @@ from stereoface.landmarks.mask_model import MaskModel
 from stereoface.landmarks.sketch import Sketch, smooth_slip_px
 
 # The slip off the epipolar lines, over the views' own errors, at which the allowance begins and at
-# which it is whole. Cameras in step stay below the first, so their masks are left as measured.
-_SLIP = 0.1, 0.2
+# which it is whole. Cameras in step seldom reach the first, and keep their masks as measured.
+_SLIP = 0.15, 0.3
 _EXPRESSION_CHANGE, _TURN_RAD = 0.3, 0.02  # standard deviations between the exposures
 
 

@@ -152,7 +152,7 @@ class Enroller:
     def _check(self, name: str, seen: Sighting) -> list[str]:
         """Refuses only on strong evidence. Returns the ids of the look-alikes that it let pass."""
         matcher, verifier = self._current_matcher(), shipped_verifier()
-        matches = matcher.matches(seen.face.mask_mm, seen.texture, also=name)
+        matches = matcher.matches(seen.mask_mm(matcher.play), seen.texture, also=name)
         resembled, people = [], len(matcher.index.names)
         for match in (match for match in matches if match.name != name and match.each_passes):
             if match.strength >= verifier.threshold(people, DEFAULT_STRANGER_RATE, match.captures):

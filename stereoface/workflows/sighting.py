@@ -34,6 +34,7 @@ class Sighting:
     relief: float | None  # 1 for the mean face's depth, 0 for a sheet; None for given points
     images: tuple[Grey, Grey]
     signs: Array | None = None  # that the views are of different things
+    apparent_mm: Array | None = None  # the mask with no allowance for cameras out of step
 
     @property
     def slip_mm(self) -> float:
@@ -46,6 +47,12 @@ class Sighting:
             return self
         return replace(self, flaws=(VIEWS_DISAGREE,))
 
+    def mask_mm(self, play: float) -> Array:
+        """Cameras in step get no allowance, which would also mend a pair of lined-up pictures."""
+        if self.apparent_mm is None:
+            return self.face.mask_mm
+        return self.apparent_mm + play * (self.face.mask_mm - self.apparent_mm)
+
     @cached_property
     def texture(self) -> Array:
         return shipped_verifier().describer.texture(self.images, self.face.points_px)
@@ -57,7 +64,7 @@ def sight(images: tuple[Grey, Grey], rig: Rig, model: LandmarkModel) -> Sighting
     fit = fit_pair(model, rig, images)
     face = fitted_face(fit, images, rig, model.id)
     signs = signs_of_mismatch(face, fit, images)
-    return Sighting(face, flaws(face, fit, signs), fit.relief, images, signs)
+    return Sighting(face, flaws(face, fit, signs), fit.relief, images, signs, fit.mask_mm)
 
 
 def look(images: tuple[Grey, Grey], rig: Rig, model: LandmarkModel) -> Sighting | Flaw:

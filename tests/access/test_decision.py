@@ -63,6 +63,17 @@ def test_no_picture_of_a_member_is_admitted(keeper, cast):
     assert len(codes) == 7 and set(codes.values()) <= {"flat", "views_disagree", "views_swapped"}
 
 
+def test_the_allowance_for_cameras_out_of_step_does_not_mend_two_pictures(folder, cast):
+    """These two happen to be lined up so well that only their shape gives them away."""
+    enrolment, visit, *rest = simulated_shots(cast.rig, 8_200_033, True)
+    (pictures,) = (shot for shot in rest if shot.kind == "two pictures of the member")
+    with Site(folder) as site:
+        Enroller(site).add("Cy", look(enrolment.images, cast.rig, load_model()))
+    with Doorkeeper(folder) as keeper:
+        assert keeper.decide_images(visit.images).name == "Cy"
+        assert outcome(keeper.decide_images(pictures.images)) == ("retry", None, "unsure")
+
+
 @pytest.mark.parametrize(
     ("spoil", "code"),
     [
