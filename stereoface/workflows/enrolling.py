@@ -86,6 +86,8 @@ def enroll_each(
             pair, seen, ms = sighter.sight_pair(pair)
             if isinstance(seen, Flaw):
                 raise _refusal(seen)
+            if not seen.flaws:
+                _ = seen.texture  # here, so that it is shared among the jobs
             capture = capture_of(seen.face, seen.images, _burst_of(pair, sitting))
             return Measurement(pair, seen.face, ms), person, seen, capture
 

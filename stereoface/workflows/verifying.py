@@ -1,6 +1,6 @@
 """Comparing one capture with a site's people: by shape with all, by texture with the nearest."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from heapq import nlargest
@@ -46,7 +46,7 @@ class Descriptions:
     def __init__(self, site: Site, recipe: str, describe: Describe) -> None:
         self._site, self._recipe, self._describe = site, recipe, describe
         self._recent: dict[str, Array | None] = {}  # the least recently used first
-        self._added: set[str] = set()
+        self._added: dict[str, Mapping[str, list[int]]] = {}  # not yet kept, and their captures
 
     def of(self, name: str) -> Array | None:
         """A stack, or None for someone who is no longer there."""
@@ -56,7 +56,7 @@ class Descriptions:
 
     def add(self, name: str, description: Array, is_first: bool) -> None:
         """Of a capture that has just been stored. It spares describing the person's others anew."""
-        self._added.add(name)
+        self._added[name] = self._site.capture_ids(name=name)
         earlier = self._recent.pop(name, None)
         if earlier is not None:
             self._remember(name, np.vstack([earlier, description])[-_CAPTURES_COMPARED:])
@@ -64,15 +64,23 @@ class Descriptions:
             self._remember(name, description[None])
 
     def store_added(self, progress: Progress) -> None:
-        for done, name in enumerate(self._added, 1):
-            self._read(name)
-            progress("Describing enrolments", done, len(self._added))
-        self._added.clear()
+        for done, name in enumerate(names := list(self._added), 1):
+            self._store(name)
+            progress("Describing enrolments", done, len(names))
+
+    def _store(self, name: str) -> None:
+        ids, features = self._added.pop(name), self._recent.get(name)
+        if features is None or len(features) != len(ids.get(name, [])):
+            self._read(name)  # which of many captures count must not depend on their order
+        else:
+            self._keep(name, features, ids)
 
     def _remember(self, name: str, descriptions: Array | None) -> None:
         self._recent[name] = descriptions
         if len(self._recent) > _PEOPLE_IN_MEMORY:
-            del self._recent[next(iter(self._recent))]
+            if (oldest := next(iter(self._recent))) in self._added:
+                self._store(oldest)
+            del self._recent[oldest]
 
     def _read(self, name: str) -> Array | None:
         site = self._site
@@ -83,9 +91,12 @@ class Descriptions:
         if not captures:
             return None
         features = np.stack([self._of_capture(capture) for capture in captures])
-        with suppress(StereofaceError):  # only a cache, which a full disk may go without
-            site.textures.keep(self._recipe, {name: features}, ids)
+        self._keep(name, features, ids)
         return features
+
+    def _keep(self, name: str, features: Array, ids: Mapping[str, list[int]]) -> None:
+        with suppress(StereofaceError):  # only a cache, which a full disk may go without
+            self._site.textures.keep(self._recipe, {name: features}, ids)
 
     def _of_capture(self, capture: Capture) -> Array:
         corners_px = np.array([[[crop.left_px, crop.top_px]] for crop in capture.crops])

@@ -16,6 +16,7 @@ from stereoface.workflows.enrolling import Enroller, Overrides, enroll
 from stereoface.workflows.options import Options
 from stereoface.workflows.sighting import sight
 from stereoface.workflows.sites import init_site
+from stereoface.workflows.verifying import Descriptions
 
 
 def refusal(site, name, seen, enroller=None):
@@ -106,3 +107,16 @@ def test_real_pairs_enrol_and_look_alikes_are_no_duplicates(data, tmp_path):
     people = sorted((data / "muct/a/faces").iterdir())[::3]
     done = enroll(tmp_path / "site", [min(person.iterdir()) for person in people], options)
     assert len(done) == 31 and not [result for result in done if isinstance(result, Failure)]
+
+
+def test_what_enrolment_keeps_is_what_the_stored_crops_would_give(folder, cast):
+    describer = shipped_verifier().describer
+    with Site(folder) as site:
+        enroller = Enroller(site)
+        for visit in (0, 1):
+            enroller.add("Cy", cast.seen(cast.stranger, visit))
+        enroller.finish()
+        kept = site.textures.get(describer.recipe, "Cy").features.astype(int)
+        afresh = Descriptions(site, "another recipe", describer.texture).of("Cy")
+    assert kept.shape == afresh.shape
+    assert np.abs(kept[:, None] - afresh).mean(axis=2).min(axis=1).max() < 0.1
