@@ -1,9 +1,9 @@
 # The public API. Type checkers read this list, and so does __init__.py.
 
+from .access.deciding import decide as decide
+from .access.deciding import decide_live as decide_live
 from .access.decision import Doorkeeper as Doorkeeper
 from .access.decision import Verdict as Verdict
-from .access.decision import decide as decide
-from .access.decision import decide_live as decide_live
 from .access.loop import DoorLoop as DoorLoop
 from .capture.profiles import Profile as Profile
 from .capture.source import StereoPair as StereoPair

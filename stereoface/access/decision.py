@@ -22,11 +22,11 @@ from stereoface.imaging.pairs import Failure, Pair
 from stereoface.recognition.verification import DEFAULT_STRANGER_RATE, shipped_verifier
 from stereoface.site.store import Revision, Site
 from stereoface.threads import own_threads_only
-from stereoface.workflows.batches import find_inputs, run_on_pairs
+from stereoface.workflows.batches import run_on_pairs
 from stereoface.workflows.faces import check_images, ms_since
 from stereoface.workflows.gallery import Gallery
 from stereoface.workflows.identifying import Identification, Identifier
-from stereoface.workflows.options import DEFAULTS, Options, PathLike, Paths
+from stereoface.workflows.options import DEFAULTS, Options, PathLike
 from stereoface.workflows.presentation import Flaw
 from stereoface.workflows.shortlisting import Comparer
 from stereoface.workflows.sighting import Sighter, Sighting, look
@@ -34,7 +34,6 @@ from stereoface.workflows.sites import open_site
 from stereoface.workflows.verifying import Descriptions, Matcher
 
 if TYPE_CHECKING:
-    from stereoface.workflows.cameras import Cameras
     from stereoface.workflows.conformal_identifying import (
         ConformalIdentification,
         ConformalIdentifier,
@@ -224,47 +223,6 @@ def _unsettles(was: Revision | None, now: Revision) -> bool:
     return was is None or (was.removals, was.settings) != (now.removals, now.settings)
 
 
-def decide(
-    site: PathLike,
-    paths: Paths,
-    options: Options = DEFAULTS,
-    *,
-    classifier: str = "shape",
-    confidence: float = 0.95,
-    weights: PathLike | None = None,
-) -> Iterator[Verdict | Failure]:
-    """Each pair's decision and list, in sorted order, as the results are read.
-
-    Any other `classifier` adds its conformal set at `confidence`, which the decision never uses.
-    """
-    inputs = find_inputs(paths, options)
-    conformal = _conformal(site, options, classifier, confidence, weights)
-    with Doorkeeper(site, options, weights) as keeper:
-        _require_people(keeper)
-        yield from keeper.decide_each(inputs, conformal)
-
-
-def decide_live(
-    site: PathLike,
-    camera: "Cameras",
-    options: Options = DEFAULTS,
-    *,
-    pairs: int | None = None,
-    interval_s: float | None = None,
-    classifier: str = "shape",
-    confidence: float = 0.95,
-    weights: PathLike | None = None,
-) -> Iterator[Verdict | Failure]:
-    """The same for one fresh pair, or for each of `pairs`."""
-    from stereoface.workflows.live import run_on_live_pairs
-
-    conformal = _conformal(site, options, classifier, confidence, weights)
-    with Doorkeeper(site, options, weights) as keeper:
-        _require_people(keeper)
-        decide_pair = partial(keeper.decide_pair, classifier=conformal)
-        yield from run_on_live_pairs(decide_pair, site, camera, options, pairs, interval_s)
-
-
 @own_threads_only()
 def _look_at(sighter: Sighter, classifier: "ConformalIdentifier | None", pair: Pair) -> _Look:
     """The part of the work that a batch can share out."""
@@ -276,23 +234,6 @@ def _look_at(sighter: Sighter, classifier: "ConformalIdentifier | None", pair: P
         _ = seen.texture
     conformal = classifier.classify(pair, seen.face, seen.images, ms) if classifier else None
     return _Look(pair, seen, ms + ms_since(started), conformal)
-
-
-def _conformal(
-    site: PathLike, options: Options, classifier: str, confidence: float, weights: PathLike | None
-) -> "ConformalIdentifier | None":
-    if classifier == "shape":
-        return None
-    from stereoface.workflows.conformal_identifying import ConformalIdentifier
-
-    return ConformalIdentifier(
-        site, options, classifier=classifier, confidence=confidence, weights=weights
-    )
-
-
-def _require_people(keeper: Doorkeeper) -> None:
-    if not keeper.people:
-        raise StereofaceError("empty_gallery", f"{keeper.site.folder}: nobody is enrolled")
 
 
 def installed_embedding(weights: PathLike | None) -> Comparer | None:

@@ -11,7 +11,8 @@ from stereoface.cli.options import AsJson, batch_options
 
 def demo(as_json: AsJson = False) -> None:
     """Calibrate, enrol and identify on the shipped samples."""
-    from stereoface.access.decision import Verdict, decide
+    from stereoface.access.deciding import decide
+    from stereoface.access.decision import Verdict
     from stereoface.workflows.demo import run_demo, samples_folder
     from stereoface.workflows.enrolling import Enrolment
 

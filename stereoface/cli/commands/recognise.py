@@ -76,7 +76,7 @@ def identify(
     """List who each pair may be, and give the door's decision. It operates no lock."""
     cameras.check_inputs(paths, camera, pairs, interval)
     with shared.batch_options(model, points, roles, every, jobs) as options:
-        from stereoface.access import decision
+        from stereoface.access import deciding
 
         asked: dict[str, Any] = {
             "classifier": str(classifier),
@@ -85,9 +85,9 @@ def identify(
         }
         if camera:
             asked |= {"pairs": pairs, "interval_s": interval}
-            found = decision.decide_live(site, camera, options, **asked)
+            found = deciding.decide_live(site, camera, options, **asked)
         else:
-            found = decision.decide(site, paths or [], options, **asked)
+            found = deciding.decide(site, paths or [], options, **asked)
         lines = partial(results.verdict_lines, budgets=budget)
         output.report(found, as_json, results.verdict_fields, lines)
 
