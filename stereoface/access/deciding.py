@@ -12,9 +12,7 @@ from stereoface.workflows.options import DEFAULTS, Options, PathLike, Paths
 
 if TYPE_CHECKING:
     from stereoface.workflows.cameras import Cameras
-    from stereoface.workflows.conformal_identifying import (
-        ConformalIdentifier,
-    )
+    from stereoface.workflows.conformal_identifying import ConformalIdentifier
 
 
 def decide(
