@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -129,7 +130,7 @@ class Measurer:
     _named_rigs: dict[Path, Rig] = field(default_factory=dict, init=False)
 
     @classmethod
-    def for_options(cls, rig: Rig | None, options: Options) -> "Measurer":
+    def for_options(cls, rig: Rig | None, options: Options) -> Self:
         return cls(rig, None if options.use_points else load_model(optional_path(options.model)))
 
     def __call__(self, pair: Pair) -> tuple[Measurement, tuple[Grey, Grey]]:

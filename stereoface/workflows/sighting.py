@@ -13,7 +13,6 @@ from stereoface.landmarks.stereo import FaceCutOff, fit_pair
 from stereoface.recognition.verification import shipped_verifier
 from stereoface.threads import own_threads_only
 from stereoface.workflows.faces import Face, Measurer, fitted_face, ms_since
-from stereoface.workflows.options import Options
 from stereoface.workflows.presentation import (
     VIEWS_DISAGREE,
     Flaw,
@@ -80,10 +79,6 @@ def look(images: tuple[Grey, Grey], rig: Rig, model: LandmarkModel) -> Sighting 
 
 
 class Sighter(Measurer):
-    @classmethod
-    def for_options(cls, rig: Rig | None, options: Options) -> "Sighter":
-        return cls(rig, Measurer.for_options(rig, options).model)
-
     def sight_pair(self, pair: Pair) -> tuple[Pair, Sighting | Flaw, float]:
         """The pair without its pixels, what it shows, and the milliseconds since decoding."""
         if self.model is None:
